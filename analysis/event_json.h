@@ -1,4 +1,4 @@
-/* Events as JSON. docs/events.md lists the fields, which later versions must keep. */
+/* Events as JSON. docs/formats.md lists the fields, which later versions must keep. */
 #pragma once
 
 #include "base/json.h"

@@ -22,5 +22,5 @@ typedef struct StepRequest {
 
 bool step_kind_parse(const char *what, const char *text, StepKind *kind, GError **error);
 
-/* With bounded work. Gives {"position"} or {"stopped"}, as docs/listing.md says. */
+/* With bounded work. Gives {"position"} or {"stopped"}, as docs/reference/listing.md says. */
 json_t *step_json(Analysis *analysis, const StepRequest *request, GError **error);

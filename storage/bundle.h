@@ -1,6 +1,6 @@
 /*
  * A part of a capture in one file, with its descriptions, images and notes. It holds no path, so
- * importing it cannot write outside the store. docs/store.md gives the format.
+ * importing it cannot write outside the store. docs/formats.md gives the format.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * What is said about a capture after its bytes were recorded: bookmarks, triggers, their pins, and
  * attached firmware. Any process may edit them while another records. Each note is a JSON object;
- * docs/store.md gives the fields.
+ * docs/formats.md gives the fields.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * A record is a JSON object in a zstd skippable frame, so that stock zstd reads a pack. The index
- * is nothing but the records, applied in order. docs/store.md gives the format.
+ * is nothing but the records, applied in order. docs/formats.md gives the format.
  */
 #pragma once
 

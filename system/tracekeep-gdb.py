@@ -1,4 +1,4 @@
-"""Gives GDB the call stacks that `tracekeep gdb` rebuilds from trace. See docs/gdb.md."""
+"""Gives GDB the call stacks that `tracekeep gdb` rebuilds from trace. See docs/reference/gdb.md."""
 
 import struct
 from collections import namedtuple

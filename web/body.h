@@ -1,4 +1,4 @@
-/* Receives a request's body, within the limits that docs/access.md states. */
+/* Receives a request's body, within the limits that docs/reference/access.md states. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-/* Where the time went in a range. docs/profile.md describes the object. */
+/* Where the time went in a range. docs/reference/profile.md describes the object. */
 #pragma once
 
 #include "analysis/analysis.h"

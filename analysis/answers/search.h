@@ -1,4 +1,5 @@
-/* The questions of the search, stack and before commands. docs/search.md describes the objects. */
+/* The questions of the search, stack and before commands. docs/reference/search.md describes the
+ * objects. */
 #pragma once
 
 #include "analysis/answers/hunt.h"

@@ -1,4 +1,4 @@
-/* The answers about coverage that docs/coverage.md describes. */
+/* The answers about coverage that docs/reference/coverage.md describes. */
 #pragma once
 
 #include "analysis/coverage/tables.h"

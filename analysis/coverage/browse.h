@@ -1,4 +1,4 @@
-/* Coverage a page at a time, for the source view. docs/source.md describes the answer. */
+/* Coverage a page at a time, for the source view. docs/reference/source.md describes the answer. */
 #pragma once
 
 #include "analysis/coverage/gather.h"

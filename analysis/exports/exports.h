@@ -1,4 +1,4 @@
-/* Writes what happened in a scope for other tools, as docs/export.md describes. */
+/* Writes what happened in a scope for other tools, as docs/reference/export.md describes. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* Holds a range of trace to rules, and reports on it. docs/rules.md gives the report's fields. */
+/* Holds a range of trace to rules, and reports on it. docs/reference/rules.md gives the report's
+ * fields. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,4 @@
-/* What a program must always do, or never. docs/rules.md has the meanings. */
+/* What a program must always do, or never. docs/reference/rules.md has the meanings. */
 #pragma once
 
 #include "analysis/stacks/clock.h"

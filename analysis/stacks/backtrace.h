@@ -15,7 +15,8 @@ Backtrace *backtrace_of(const StreamInfo *stream, const Happening *happening);
 void backtrace_free(Backtrace *backtrace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backtrace, backtrace_free)
 
-/* An object with "position", "task" and "frames", innermost first, as docs/stacks.md says. */
+/* An object with "position", "task" and "frames", innermost first, as docs/reference/stacks.md
+ * says. */
 json_t *backtrace_json(const Backtrace *backtrace, Analysis *analysis);
 
 /* That object, as a line for each frame. The text is safe for a terminal. */

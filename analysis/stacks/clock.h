@@ -1,4 +1,4 @@
-/* How one stream tells time. docs/time.md has the rules. */
+/* How one stream tells time. docs/reference/time.md has the rules. */
 #pragma once
 
 #include "analysis/packing.h"

@@ -48,7 +48,7 @@ void gauge_add_call(Gauge *gauge, const Frame *frame, Instant end);
 /* The longest duration of a bucket. */
 int64_t gauge_bucket_bound(unsigned bucket);
 
-/* Those of one watch, one for each stream, as docs/watches.md shows them. */
+/* Those of one watch, one for each stream, as docs/reference/watches.md shows them. */
 json_t *gauges_json(const char *subject, const GPtrArray *gauges);
 
 void gauge_pack(const Gauge *gauge, GString *bytes);

@@ -1,4 +1,5 @@
-/* Replays a simulated board's trace through the real pipeline. docs/simulator.md tells its making.
+/* Replays a simulated board's trace through the real pipeline. docs/reference/simulator.md tells
+ * its making.
  */
 #pragma once
 

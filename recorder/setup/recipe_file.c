@@ -1,4 +1,4 @@
-/* The INI form of a recipe, which docs/setup.md describes. */
+/* The INI form of a recipe, which docs/reference/setup.md describes. */
 #include "base/embed.h"
 #include "base/ini.h"
 #include "base/number.h"

@@ -1,4 +1,4 @@
-/* Where an archive is, and the credentials for it. docs/archive.md says where each comes from. */
+/* Where an archive is, and the credentials for it. docs/fleet.md says where each comes from. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-/* The names and encodings of an archive's objects, which docs/archive-format.md describes. */
+/* The names and encodings of an archive's objects, which docs/formats.md describes. */
 #pragma once
 
 #include "storage/archive/s3.h"

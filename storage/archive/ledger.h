@@ -1,7 +1,7 @@
 /*
  * The local account of what an archive holds. An appliance has one beside its index, and a mirror's
  * index is one. It is nothing but the captures' catalogues, applied in order;
- * docs/archive-format.md describes those. It also has an index's tables, for the captures that have
+ * docs/formats.md describes those. It also has an index's tables, for the captures that have
  * been read through it.
  */
 #pragma once

@@ -1,4 +1,4 @@
-// The simulated firmware's captures, and the calls that it really made (docs/simulator.md).
+// The simulated firmware's captures, and the calls that it really made (docs/reference/simulator.md).
 import { readFileSync } from "node:fs";
 
 import * as tk from "../support/program.js";

@@ -1,4 +1,4 @@
-# docs/fuzzing.md. "make check" only replays the kept inputs, with the ordinary compiler.
+# docs/contributing.md. "make check" only replays the kept inputs, with the ordinary compiler.
 FUZZ_SHARED = tests/fuzz/decoder.c tests/fuzz/deframer.c tests/fuzz/logic.c \
 	tests/fuzz/targets.c tests/fuzz/targets.h
 

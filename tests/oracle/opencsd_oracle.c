@@ -1,5 +1,5 @@
 /* Decodes a snapshot with libopencsd and prints what it says, uncorrected; see
- * docs/simulator.md. */
+ * docs/reference/simulator.md. */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-# The simulated target: docs/simulator.md. Only "make check" and "make demo" build any of it.
+# The simulated target: docs/reference/simulator.md. Only "make check" and "make demo" build any of it.
 check_LIBRARIES += tests/sim/libsim.a
 tests_sim_libsim_a_SOURCES = \
 	tests/sim/annotate.c tests/sim/annotate.h \

@@ -135,7 +135,7 @@ static inline bool step_is_transfer(const Step *step)
 /* The first instruction or exception after an index, or NULL. Its address is where control went. */
 const Step *execution_successor(const Execution *execution, size_t index);
 
-/* The text form has a step a line; docs/simulator.md describes it. */
+/* The text form has a step a line; docs/reference/simulator.md describes it. */
 void step_print(const Step *step, FILE *file);
 
 /* With a line of registers after each step whose SP or LR differs from the last one's. */

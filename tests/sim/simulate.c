@@ -1,4 +1,4 @@
-/* The simulated target's command line; see docs/simulator.md. */
+/* The simulated target's command line; see docs/reference/simulator.md. */
 #include <errno.h>
 #include <string.h>
 

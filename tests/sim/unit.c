@@ -40,7 +40,8 @@ const Unit *unit_find(const char *core, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (strcmp(units[i].core, core) == 0)
             return &units[i];
-    error_usage(error, "core %s: it is not simulated; docs/simulator.md lists those that are",
+    error_usage(error,
+                "core %s: it is not simulated; docs/reference/simulator.md lists those that are",
                 core);
     return NULL;
 }

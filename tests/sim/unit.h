@@ -60,7 +60,7 @@ typedef struct Unit {
     int overflows;
     gboolean misspeculate; /* trace some things that then turn out not to happen */
 
-    /* Keeps to what libopencsd 1.3.3 can follow; docs/simulator.md lists its faults. */
+    /* Keeps to what libopencsd 1.3.3 can follow; docs/reference/simulator.md lists its faults. */
     gboolean avoid_opencsd_faults;
 } Unit;
 

@@ -130,7 +130,7 @@ test("no text in a bundle becomes a path", () => {
   );
 });
 
-/** Not exactly: docs/simulator.md lists what this version of OpenCSD gets wrong. */
+/** Not exactly: docs/reference/simulator.md lists what this version of OpenCSD gets wrong. */
 function assertListerAgrees(directory) {
   const log = join(dirname(directory), "lister.log");
   execFileSync("trc_pkt_lister", ["-ss_dir", directory, "-decode_only", "-logfilename", log], {

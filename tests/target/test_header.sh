@@ -1,5 +1,5 @@
 #!/bin/bash
-# target/tracekeep.h, run on QEMU, keeps to the protocol of docs/tasks.md.
+# target/tracekeep.h, run on QEMU, keeps to the protocol of docs/reference/tasks.md.
 # shellcheck disable=SC2317 # the functions are run by check
 # shellcheck source=tests/sim/tap.sh
 . "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
