@@ -10,7 +10,6 @@ bin_PROGRAMS =
 check_PROGRAMS =
 check_LIBRARIES =
 EXTRA_PROGRAMS =
-TESTS =
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = README.md docs scripts
 
@@ -23,17 +22,9 @@ include capture/Makefile.inc
 include storage/Makefile.inc
 include decode/Makefile.inc
 include analysis/Makefile.inc
-include analysis/stacks/Makefile.inc
-include analysis/chart/Makefile.inc
-include analysis/coverage/Makefile.inc
-include analysis/gdb/Makefile.inc
-include analysis/exports/Makefile.inc
 include recorder/Makefile.inc
-include recorder/setup/Makefile.inc
 include web/Makefile.inc
 include daemon/Makefile.inc
-include analysis/rules/Makefile.inc
-include analysis/watches/Makefile.inc
 include system/Makefile.inc
 include target/Makefile.inc
 include tests/Makefile.inc

@@ -1,18 +1,69 @@
 libtracekeep_a_SOURCES += \
+	analysis/analysis.c analysis/analysis.h \
+	analysis/answers/before.c \
+	analysis/answers/comparison.c \
+	analysis/answers/hunt.c analysis/answers/hunt.h \
+	analysis/answers/longest.c \
+	analysis/answers/profile.c analysis/answers/profile.h \
+	analysis/answers/profile_text.c \
+	analysis/answers/search.c analysis/answers/search.h \
+	analysis/answers/table.c analysis/answers/table.h \
+	analysis/axis.c \
 	analysis/captures.c analysis/captures.h \
+	analysis/chart/chart.c analysis/chart/chart.h \
+	analysis/chart/detail.c analysis/chart/detail.h \
+	analysis/chart/durations.c \
+	analysis/chart/flame.c \
+	analysis/chart/names.c \
+	analysis/chart/outline.c analysis/chart/outline.h \
+	analysis/chart/picture.c analysis/chart/picture.h \
 	analysis/choice.c analysis/choice.h \
+	analysis/coverage/answer.c analysis/coverage/answer.h \
+	analysis/coverage/browse.c analysis/coverage/browse.h \
+	analysis/coverage/coverage.c analysis/coverage/coverage.h \
+	analysis/coverage/gather.c analysis/coverage/gather.h \
+	analysis/coverage/lcov.c \
+	analysis/coverage/measure.c analysis/coverage/measure.h \
+	analysis/coverage/reached.c analysis/coverage/reached.h \
+	analysis/coverage/runs.c analysis/coverage/runs.h \
+	analysis/coverage/sweep.c analysis/coverage/sweep.h \
+	analysis/coverage/tables.c analysis/coverage/tables.h \
 	analysis/csv.c analysis/csv.h \
 	analysis/event_json.c analysis/event_json.h \
 	analysis/event_text.c analysis/event_text.h \
 	analysis/export.c analysis/export.h \
 	analysis/export_snapshot.c \
-	analysis/fleet.c analysis/fleet.h \
+	analysis/exports/calls_csv.c \
+	analysis/exports/console.c \
+	analysis/exports/exports.h \
+	analysis/exports/folded.c \
+	analysis/exports/perfetto.c \
+	analysis/exports/perfetto_sequence.c analysis/exports/perfetto_sequence.h \
+	analysis/exports/slices.c analysis/exports/slices.h \
+	analysis/exports/spool.h \
 	analysis/filter.c analysis/filter.h \
+	analysis/fleet.c analysis/fleet.h \
 	analysis/format.h \
 	analysis/format_jsonl.c \
 	analysis/format_packets.c \
 	analysis/format_text.c \
+	analysis/gdb/callers.c analysis/gdb/callers.h \
+	analysis/gdb/excerpt.c analysis/gdb/excerpt.h \
+	analysis/gdb/goal.c \
+	analysis/gdb/memory.c analysis/gdb/memory.h \
+	analysis/gdb/monitor.c analysis/gdb/monitor.h \
+	analysis/gdb/playhead.c analysis/gdb/playhead.h \
+	analysis/gdb/registers.c analysis/gdb/registers.h \
+	analysis/gdb/stub.c analysis/gdb/stub.h \
+	analysis/gdb/traps.c analysis/gdb/traps.h \
+	analysis/gdb/travel.c analysis/gdb/travel.h \
+	analysis/gdb/wire.c analysis/gdb/wire.h \
 	analysis/image_cache.c analysis/image_cache.h \
+	analysis/index/backlog.c analysis/index/backlog.h \
+	analysis/index/index.c analysis/index/index.h \
+	analysis/index/indexer.c analysis/index/indexer.h \
+	analysis/index/keeper.c analysis/index/keeper.h \
+	analysis/index/visit.c \
 	analysis/listing.c analysis/listing.h \
 	analysis/merge.c analysis/merge.h \
 	analysis/packing.h \
@@ -22,10 +73,47 @@ libtracekeep_a_SOURCES += \
 	analysis/printer.c analysis/printer.h \
 	analysis/progress.h \
 	analysis/report.c analysis/report.h \
+	analysis/rules/check.c analysis/rules/check.h \
+	analysis/rules/check_text.c \
+	analysis/rules/findings.c analysis/rules/findings.h \
+	analysis/rules/inspection.c analysis/rules/inspection.h \
+	analysis/rules/monitor.c analysis/rules/monitor.h \
+	analysis/rules/rule.c analysis/rules/rule.h \
+	analysis/scope.c \
 	analysis/segment.c analysis/segment.h \
+	analysis/source/folders.c analysis/source/folders.h \
+	analysis/source/source.c analysis/source/source.h \
 	analysis/split.c analysis/split.h \
+	analysis/stacks/backtrace.c analysis/stacks/backtrace.h \
+	analysis/stacks/calls.c \
+	analysis/stacks/clock.c analysis/stacks/clock.h \
+	analysis/stacks/functions.c analysis/stacks/functions.h \
+	analysis/stacks/happening.h \
+	analysis/stacks/histogram.c analysis/stacks/histogram.h \
+	analysis/stacks/interrupts.c \
+	analysis/stacks/ledger.c analysis/stacks/ledger.h \
+	analysis/stacks/lines.c analysis/stacks/lines.h \
+	analysis/stacks/pass.c analysis/stacks/pass.h \
+	analysis/stacks/selection.c analysis/stacks/selection.h \
+	analysis/stacks/sites.c analysis/stacks/sites.h \
+	analysis/stacks/sketch.c analysis/stacks/sketch.h \
+	analysis/stacks/sketch_bytes.c \
+	analysis/stacks/stacks.c analysis/stacks/stacks.h \
+	analysis/stacks/stacks_bytes.c \
+	analysis/stacks/summary.c analysis/stacks/summary.h \
+	analysis/stacks/summary_bytes.c \
+	analysis/stacks/timer.c analysis/stacks/timer.h \
+	analysis/stacks/tracker.c analysis/stacks/tracker.h \
+	analysis/stacks/turn.h \
+	analysis/step.c analysis/step.h \
+	analysis/subject.c analysis/subject.h \
 	analysis/tally.c analysis/tally.h \
 	analysis/trace.c analysis/trace.h \
 	analysis/trace_store.c \
+	analysis/trail.c analysis/trail.h \
 	analysis/views.c analysis/views.h \
-	analysis/walk.c analysis/walk.h
+	analysis/walk.c analysis/walk.h \
+	analysis/watches/gauge.c analysis/watches/gauge.h \
+	analysis/watches/reading.c analysis/watches/reading.h \
+	analysis/watches/survey.c analysis/watches/survey.h \
+	analysis/watches/watches.c analysis/watches/watches.h

@@ -1,4 +1,5 @@
-/* The processor features that vector code is chosen by. Needs only the C library. */
+/* The processor features that vector code is chosen by. Needs only the C library.
+ * Threads: any. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Compiles a file of the source tree into the program. Name it as a dependency in Makefile.inc. */
+/* Compiles a file of the source tree into the program. Name it as a dependency in Makefile.inc.
+ * Threads: any. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Errors are GErrors whose message is one line: "thing: cause; remedy". */
+/* Errors are GErrors whose message is one line: "thing: cause; remedy".
+ * Threads: any. */
 #pragma once
 
 #include <glib.h>

@@ -1,3 +1,5 @@
+/* Reading a user's file whole.
+ * Threads: any. */
 #pragma once
 
 #include <stdint.h>

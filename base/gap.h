@@ -1,4 +1,5 @@
-/* Why trace is missing. Every layer reports loss in these terms. */
+/* Why trace is missing. Every layer reports loss in these terms.
+ * Threads: any. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* An INI file's entries, in order. Sections and keys match in any letter case. */
+/* An INI file's entries, in order. Sections and keys match in any letter case.
+ * Threads: any; an Ini does not change once it is loaded. */
 #pragma once
 
 #include "base/error.h"

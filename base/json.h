@@ -1,4 +1,5 @@
-/* Jansson, with the few things that it lacks. */
+/* Jansson, with the few things that it lacks.
+ * Threads: any. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Diagnoses that do not stop the work. The program decides where they go; by default, nowhere. */
+/* Diagnoses that do not stop the work. The program decides where they go; by default, nowhere.
+ * Threads: any, once the handler is set. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Numbers as people type them. */
+/* Numbers as people type them.
+ * Threads: any. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* When cores are short, threads yield in this order, so that trace is lost last. */
+/* When cores are short, threads yield in this order, so that trace is lost last.
+ * Threads: any. */
 #pragma once
 
 #include <sys/resource.h>

@@ -1,3 +1,5 @@
+/* Text from outside, made safe to show.
+ * Threads: any. */
 #pragma once
 
 #include <glib.h>

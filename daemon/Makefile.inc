@@ -1,6 +1,8 @@
 bin_PROGRAMS += tracekeep
+tracekeep_LDADD = libtracekeep.a $(DEPS_LIBS)
 tracekeep_SOURCES = \
 	daemon/archive.c daemon/archive.h \
+	daemon/check.c \
 	daemon/command.c daemon/command.h \
 	daemon/config.c daemon/config.h \
 	daemon/coverage.c daemon/coverage.h \
@@ -25,5 +27,5 @@ tracekeep_SOURCES = \
 	daemon/setup.c daemon/setup.h \
 	daemon/store.c \
 	daemon/switchboard.c daemon/switchboard.h \
-	daemon/token.c
-tracekeep_LDADD = libtracekeep.a $(DEPS_LIBS)
+	daemon/token.c \
+	daemon/watch.c

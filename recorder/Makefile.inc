@@ -1,6 +1,8 @@
 libtracekeep_a_SOURCES += \
 	recorder/annotate.c recorder/annotate.h \
+	recorder/courier.c recorder/courier.h \
 	recorder/demo/demo.c recorder/demo/demo.h \
+	recorder/demo/demo_source.c recorder/demo/demo_source.h \
 	recorder/description.c recorder/description.h \
 	recorder/doctor/diagnosis.c \
 	recorder/doctor/doctor.h \
@@ -8,14 +10,12 @@ libtracekeep_a_SOURCES += \
 	recorder/doctor/streams.c \
 	recorder/herald.c recorder/herald.h \
 	recorder/import.c recorder/import.h \
-	recorder/courier.c recorder/courier.h \
 	recorder/incidents.c recorder/incidents.h \
 	recorder/intake.c recorder/intake.h \
 	recorder/judge.c recorder/judge.h \
 	recorder/listeners.c recorder/listeners.h \
 	recorder/orders.c recorder/orders.h \
 	recorder/outlook.c recorder/outlook.h \
-	recorder/port_note.c recorder/port_note.h \
 	recorder/perf/binaries.c recorder/perf/binaries.h \
 	recorder/perf/file.c recorder/perf/file.h \
 	recorder/perf/fragments.c recorder/perf/fragments.h \
@@ -23,10 +23,27 @@ libtracekeep_a_SOURCES += \
 	recorder/perf/perf.c recorder/perf/perf.h \
 	recorder/perf/processes.c recorder/perf/processes.h \
 	recorder/perf/units.c recorder/perf/units.h \
+	recorder/port_note.c recorder/port_note.h \
 	recorder/recording.c recorder/recording.h \
 	recorder/reframe.c recorder/reframe.h \
 	recorder/replay.c recorder/replay.h \
 	recorder/sample.c recorder/sample.h \
+	recorder/setup/apply.c recorder/setup/apply.h \
+	recorder/setup/cortex_m.c \
+	recorder/setup/etm.c \
+	recorder/setup/etmv3.c \
+	recorder/setup/etmv4.c \
+	recorder/setup/keeper.c recorder/setup/keeper.h \
+	recorder/setup/openocd.c recorder/setup/openocd.h \
+	recorder/setup/plan.c recorder/setup/plan.h \
+	recorder/setup/port.c \
+	recorder/setup/recipe.c recorder/setup/recipe.h \
+	recorder/setup/recipe_file.c \
+	recorder/setup/request.h \
+	recorder/setup/script.c recorder/setup/script.h \
+	recorder/setup/settings.c recorder/setup/settings.h \
+	recorder/setup/setup.c \
+	recorder/setup/units.h \
 	recorder/snapshot.c recorder/snapshot.h \
 	recorder/spool.c recorder/spool.h \
 	recorder/station.c recorder/station.h \
@@ -35,8 +52,23 @@ libtracekeep_a_SOURCES += \
 	recorder/triggers/firing.c recorder/triggers/firing.h \
 	recorder/triggers/follower.c recorder/triggers/follower.h \
 	recorder/triggers/lookout.c recorder/triggers/lookout.h \
+	recorder/triggers/sentry.c recorder/triggers/sentry.h \
+	recorder/triggers/surveyor.c recorder/triggers/surveyor.h \
 	recorder/triggers/trigger.c recorder/triggers/trigger.h \
 	recorder/triggers/watcher.c recorder/triggers/watcher.h
 
-recorder/demo/demo.$(OBJEXT): recorder/demo/demo.tpiu recorder/demo/demo.elf
-EXTRA_DIST += recorder/demo/demo.tpiu recorder/demo/demo.elf
+chip_recipes = \
+	recorder/setup/chips/nrf52840.ini \
+	recorder/setup/chips/stm32f4.ini \
+	recorder/setup/chips/stm32h7.ini
+script_preludes = recorder/setup/prelude.gdb recorder/setup/prelude.tcl
+demo_files = recorder/demo/demo.tpiu recorder/demo/demo.elf
+EXTRA_DIST += $(script_preludes) $(demo_files)
+
+# They are compiled in; the copies are for users to start their own from.
+chipsdir = $(pkgdatadir)/chips
+dist_chips_DATA = $(chip_recipes)
+
+recorder/setup/recipe_file.$(OBJEXT): $(chip_recipes)
+recorder/setup/script.$(OBJEXT): $(script_preludes)
+recorder/demo/demo.$(OBJEXT) recorder/demo/demo_source.$(OBJEXT): $(demo_files)

@@ -28,6 +28,7 @@ libtracekeep_a_SOURCES += \
 	storage/conveyor.c storage/conveyor.h \
 	storage/disk.c storage/disk.h \
 	storage/disk_gate.c storage/disk_gate.h \
+	storage/figures.c storage/figures.h \
 	storage/images.c \
 	storage/index.c storage/index.h \
 	storage/journal.c storage/journal.h \
@@ -41,10 +42,12 @@ libtracekeep_a_SOURCES += \
 	storage/retention.c storage/retention.h \
 	storage/scan.c storage/scan.h \
 	storage/scribe.c storage/scribe.h \
+	storage/source_files.c storage/source_files.h \
 	storage/sql.c storage/sql.h \
 	storage/store.c storage/store.h \
 	storage/store_private.h \
-	storage/summaries.c storage/summaries.h storage/summaries_private.h \
+	storage/summaries.c storage/summaries.h \
+	storage/summaries_private.h \
 	storage/target_span.c \
 	storage/verify.c storage/verify.h \
 	storage/writer.c storage/writer.h

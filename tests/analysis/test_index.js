@@ -280,7 +280,7 @@ test("a request decodes only so much, and says what it left out", async (t) => {
 
 test("on a terminal, long work shows its progress and then wipes it", () => {
   const store = copy();
-  const slowly = `faketime -f '+0 x1000' ${tk.built("tracekeep")} index --store ${store} a`;
+  const slowly = `faketime -f '+0 x1000' ${tk.PROGRAM} index --store ${store} a`;
   const shown = String(execFileSync("script", ["-qec", slowly, "/dev/null"]));
   assert.match(shown, /Indexing: \d+% of \d+ MB\r+.\[Ka: /);
   assert.equal(tk.run(["profile", ...of(ORIGINAL)]).stderr, "");

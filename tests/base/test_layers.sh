@@ -1,7 +1,7 @@
 #!/bin/bash
 # The layer check must be able to fail.
-# shellcheck source=tests/sim/tap.sh
-source "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "$TRACEKEEP_SOURCE/tests/support/tap.sh"
 tree=$(mktemp -d)
 trap 'rm -rf "$tree"' EXIT
 mkdir "$tree"/{base,decode,storage,web}

@@ -90,7 +90,7 @@ for (const { source, probe } of DRIVERS)
   test(`${source}: two record into one store at once, by serial number and by port`, () => {
     const store = tk.scratch();
     const line = (choice, name) =>
-      [tk.built("tracekeep"), ...recordRaw(store, `${source},${choice}`, name)].join(" ");
+      [tk.PROGRAM, ...recordRaw(store, `${source},${choice}`, name)].join(" ");
     const both =
       `trap 'stop=1' INT; ${line("serial=b2", "second")} & a=$!; ${line("port=1-1", "first")} & ` +
       `b=$!; until ((stop)) || ! kill -0 $a; do sleep 0.05; done; kill $a $b; wait $a && wait $b`;

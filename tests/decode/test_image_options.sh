@@ -1,9 +1,9 @@
 #!/bin/bash
 # Images as users give them to the program, directly and through a store.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=tests/sim/tap.sh
-source "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
-tracekeep=$TRACEKEEP_BUILD/tracekeep
+# shellcheck source=tests/support/tap.sh
+source "$TRACEKEEP_SOURCE/tests/support/tap.sh"
+tracekeep=${TRACEKEEP_PROGRAM:-$TRACEKEEP_BUILD/tracekeep}
 built=$TRACEKEEP_BUILD/tests/decode/built
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

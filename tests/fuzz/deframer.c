@@ -52,7 +52,7 @@ static Digest deframe(const DeframerOptions *options, const uint8_t *bytes, size
     return digest;
 }
 
-void fuzz_deframer(const uint8_t *bytes, size_t size)
+static void fuzz_deframer(const uint8_t *bytes, size_t size)
 {
     if (size < 2)
         return;
@@ -63,3 +63,5 @@ void fuzz_deframer(const uint8_t *bytes, size_t size)
     if (memcmp(&whole, &cut, sizeof whole) != 0)
         g_error("the output differs when the input is cut");
 }
+
+const FuzzTarget deframer_targets[] = {{"deframer", fuzz_deframer}, {0}};

@@ -11,7 +11,7 @@ enum {
     HEADER_SIZE = 2,
 };
 
-void fuzz_vcd(const uint8_t *bytes, size_t size)
+static void fuzz_vcd(const uint8_t *bytes, size_t size)
 {
     if (!size)
         return;
@@ -82,7 +82,7 @@ static void check_receiver(const Wiring *wiring, const Samples *samples, uint32_
 }
 
 /* The input is a byte for the wiring, one for the cuts, then the samples. */
-void fuzz_port(const uint8_t *bytes, size_t size)
+static void fuzz_port(const uint8_t *bytes, size_t size)
 {
     if (size <= HEADER_SIZE)
         return;
@@ -103,7 +103,7 @@ void fuzz_port(const uint8_t *bytes, size_t size)
 }
 
 /* The input is a byte for the encoding and rate, one for the cuts, then one for each pulse. */
-void fuzz_swo(const uint8_t *bytes, size_t size)
+static void fuzz_swo(const uint8_t *bytes, size_t size)
 {
     if (size <= HEADER_SIZE)
         return;
@@ -118,3 +118,5 @@ void fuzz_swo(const uint8_t *bytes, size_t size)
     wiring.baud = bytes[0] == 1 ? 0 : SAMPLE_RATE / (2 + bytes[0] / 8);
     check_receiver(&wiring, &samples, 1 + bytes[1]);
 }
+
+const FuzzTarget logic_targets[] = {{"port", fuzz_port}, {"swo", fuzz_swo}, {"vcd", fuzz_vcd}, {0}};

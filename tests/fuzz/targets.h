@@ -4,14 +4,24 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The target is "deframer", "elf", "hex", "swo", "vcd" or the name of a protocol. */
-void fuzz_target(const char *target, const uint8_t *bytes, size_t size);
+typedef struct FuzzTarget {
+    const char *name; /* of its folder in tests/fuzz/inputs/ */
+    void (*run)(const uint8_t *bytes, size_t size);
+} FuzzTarget;
+
+/* Each ends in a NULL name. */
+extern const FuzzTarget analysis_targets[];
+extern const FuzzTarget deframer_targets[];
+extern const FuzzTarget image_targets[];
+extern const FuzzTarget logic_targets[];
+extern const FuzzTarget recorder_targets[];
+extern const FuzzTarget storage_targets[];
+extern const FuzzTarget web_targets[];
+
+/* The name is that of a target above, or of a protocol. */
+void fuzz_target(const char *name, const uint8_t *bytes, size_t size);
 
 void fuzz_decoder(const char *protocol, const uint8_t *bytes, size_t size);
-void fuzz_deframer(const uint8_t *bytes, size_t size);
-void fuzz_port(const uint8_t *bytes, size_t size);
-void fuzz_swo(const uint8_t *bytes, size_t size);
-void fuzz_vcd(const uint8_t *bytes, size_t size);
 
 /* The size of the next piece of an input that is cut by that seed. Seed 0 leaves it whole. */
 size_t fuzz_next_cut(uint32_t *seed, size_t left);

@@ -1,8 +1,8 @@
 #!/bin/bash
 # The oracle reads real snapshots of each protocol, and counts as the corpus does.
 # shellcheck disable=SC2317 # the functions are run by check
-# shellcheck source=tests/sim/tap.sh
-. "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$TRACEKEEP_SOURCE/tests/support/tap.sh"
 oracle=$TRACEKEEP_BUILD/tests/oracle/opencsd_oracle
 
 counts() {

@@ -1,3 +1,11 @@
+unit_tests += \
+	tests/sim/test_encoders \
+	tests/sim/test_firmware \
+	tests/sim/test_random \
+	tests/sim/test_referee
+script_tests += \
+	tests/sim/test_captures.sh
+
 # The simulated target: docs/reference/simulator.md. Only "make check" and "make demo" build any of it.
 check_LIBRARIES += tests/sim/libsim.a
 tests_sim_libsim_a_SOURCES = \
@@ -32,7 +40,6 @@ check_PROGRAMS += tests/sim/simulate
 tests_sim_simulate_SOURCES = tests/sim/simulate.c base/error.c
 tests_sim_simulate_LDADD = tests/sim/libsim.a $(DEPS_LIBS)
 
-check_PROGRAMS += tests/sim/test_encoders
 tests_sim_test_encoders_LDADD = tests/sim/libsim.a $(LDADD)
 
 # The tests that hold the product against the simulator. Only these see both.
@@ -44,20 +51,11 @@ tests_sim_libreferee_a_SOURCES = \
 	tests/sim/check/referee.c tests/sim/check/referee.h \
 	tests/sim/check/transfers.c tests/sim/check/transfers.h
 REFEREE_LIBS = tests/sim/libreferee.a tests/sim/libsim.a $(LDADD) -lopencsd_c_api -lopencsd
-
-check_PROGRAMS += tests/sim/test_firmware
 tests_sim_test_firmware_LDADD = $(REFEREE_LIBS)
-
-check_PROGRAMS += tests/sim/test_random
 tests_sim_test_random_LDADD = $(REFEREE_LIBS)
-
-check_PROGRAMS += tests/sim/test_referee
 tests_sim_test_referee_LDADD = $(REFEREE_LIBS)
 
-TESTS += tests/sim/test_firmware tests/sim/test_random tests/sim/test_referee
-TESTS += tests/sim/test_encoders tests/sim/test_captures.sh
-EXTRA_DIST += tests/sim/test_captures.sh tests/sim/tap.sh \
-	$(FIRMWARE_FILES)
+EXTRA_DIST += $(FIRMWARE_FILES)
 
 FIRMWARE_FILES = \
 	tests/sim/firmware/board.c tests/sim/firmware/board.h \

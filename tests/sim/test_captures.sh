@@ -1,8 +1,8 @@
 #!/bin/bash
 # The simulated captures are what they claim to be.
 # shellcheck disable=SC2317 # the functions are run by check
-# shellcheck source=tests/sim/tap.sh
-. "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$TRACEKEEP_SOURCE/tests/support/tap.sh"
 out=$TRACEKEEP_BUILD/tests/sim/out
 oracle=$TRACEKEEP_BUILD/tests/oracle/opencsd_oracle
 scratch=$(mktemp -d)

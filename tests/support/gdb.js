@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { built, file, source } from "./program.js";
+import { PROGRAM, file, source } from "./program.js";
 
 // By default GDB gives up on an answer after two seconds.
 export const GDB = ["gdb-multiarch", "-nx", "-batch", "-iex", "set remotetimeout 120"];
@@ -12,7 +12,7 @@ export const hex = (address) => `0x${address}`;
 
 /** The target for GDB that pipes to the program. */
 export const piped = (...args) =>
-  `| ${[built("tracekeep"), "gdb", ...args].map((word) => `'${word}'`).join(" ")}`;
+  `| ${[PROGRAM, "gdb", ...args].map((word) => `'${word}'`).join(" ")}`;
 
 /** What each command printed. The program is the ELF file that GDB gets, or null. */
 export function session(program, target, commands) {

@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const built = (path) => join(process.env.TRACEKEEP_BUILD, path);
+export const PROGRAM = process.env.TRACEKEEP_PROGRAM ?? built("tracekeep");
 export const source = (path) => join(process.env.TRACEKEEP_SOURCE, path);
 export const corpus = (path) => join(process.env.TRACEKEEP_CORPUS, path);
 export const needsCorpus = { skip: !process.env.TRACEKEEP_CORPUS && "TRACEKEEP_CORPUS is unset" };
@@ -33,13 +34,24 @@ export function scratch(name = "store") {
 }
 
 export function run(args, options = {}) {
-  const [program, ...rest] = [...(options.wrapper ?? []), built("tracekeep"), ...args];
+  const [program, ...rest] = [...(options.wrapper ?? []), PROGRAM, ...args];
   return spawnSync(program, rest, {
     encoding: "utf8",
     maxBuffer: 2 ** 29,
     timeout: TIME_LIMIT_MS,
     ...options,
   });
+}
+
+/**
+ * Options that run the program with that much memory and processor time at most. A sanitizer or an
+ * emulator needs far more of both, so there it has no cap.
+ */
+export function capped(mebibytes = 256, seconds = 10) {
+  const exempt = process.env.TRACEKEEP_SANITIZED || process.env.TRACEKEEP_PROGRAM;
+  return {
+    wrapper: exempt ? [] : ["prlimit", `--data=${mebibytes * 2 ** 20}`, `--cpu=${seconds}`],
+  };
 }
 
 export function succeed(args, options) {
@@ -83,7 +95,7 @@ export async function until(condition) {
 
 /** Starts the program in the background. It is killed when the test ends, if it still runs. */
 export function start(t, args, wrapper = []) {
-  const [program, ...rest] = [...wrapper, built("tracekeep"), ...args];
+  const [program, ...rest] = [...wrapper, PROGRAM, ...args];
   const child = spawn(program, rest);
   const closed = once(child, "close").then(([status]) => (running.delete(child), status));
   const handle = { child, stdout: "", stderr: "", closed };

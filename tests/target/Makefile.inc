@@ -1,2 +1,4 @@
-TESTS += tests/target/test_header.sh
-EXTRA_DIST += tests/target/test_header.sh tests/target/scenario.c tests/target/zephyr/kernel.h
+script_tests += \
+	tests/target/test_header.sh
+
+EXTRA_DIST += tests/target/scenario.c tests/target/zephyr/kernel.h

@@ -1,8 +1,8 @@
 #!/bin/bash
 # target/tracekeep.h, run on QEMU, keeps to the protocol of docs/reference/tasks.md.
 # shellcheck disable=SC2317 # the functions are run by check
-# shellcheck source=tests/sim/tap.sh
-. "$TRACEKEEP_SOURCE/tests/sim/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$TRACEKEEP_SOURCE/tests/support/tap.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$TRACEKEEP_SOURCE" || exit

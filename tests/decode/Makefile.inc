@@ -1,16 +1,22 @@
-# Software trace (ITM and STM), and code images.
-check_LIBRARIES += tests/decode/libtranscript.a
-tests_decode_libtranscript_a_SOURCES = tests/decode/transcript.c tests/decode/transcript.h
+unit_tests += \
+	tests/decode/test_classify \
+	tests/decode/test_etmv3 \
+	tests/decode/test_etmv3_data \
+	tests/decode/test_etmv3_streams \
+	tests/decode/test_hex \
+	tests/decode/test_images \
+	tests/decode/test_itm \
+	tests/decode/test_ptm \
+	tests/decode/test_stm
+script_tests += \
+	tests/decode/test_etmv4.js \
+	tests/decode/test_image_options.sh
 
-check_PROGRAMS += tests/decode/test_itm tests/decode/test_stm
-TESTS += tests/decode/test_itm tests/decode/test_stm
-tests_decode_test_itm_LDADD = tests/decode/libtranscript.a $(LDADD)
-tests_decode_test_stm_LDADD = tests/decode/libtranscript.a $(LDADD)
+tests_libsupport_a_SOURCES += \
+	tests/decode/rig.c tests/decode/rig.h \
+	tests/decode/transcript.c tests/decode/transcript.h
 
-check_PROGRAMS += tests/decode/test_images tests/decode/test_hex
-TESTS += tests/decode/test_images tests/decode/test_hex tests/decode/test_image_options.sh
-EXTRA_DIST += tests/decode/images tests/decode/test_image_options.sh
-
+EXTRA_DIST += tests/decode/images
 IMAGES_IN = $(srcdir)/tests/decode/images
 IMAGES_OUT = tests/decode/built
 IMAGE_FILES = $(addprefix $(IMAGES_OUT)/,firmware.elf firmware.hex stripped.elf be32.elf be8.elf \

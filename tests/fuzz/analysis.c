@@ -1,0 +1,3 @@
+#include "tests/fuzz/targets.h"
+
+const FuzzTarget analysis_targets[] = {{0}};

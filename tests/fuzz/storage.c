@@ -1,0 +1,3 @@
+#include "tests/fuzz/targets.h"
+
+const FuzzTarget storage_targets[] = {{0}};

@@ -1,0 +1,3 @@
+#include "tests/fuzz/targets.h"
+
+const FuzzTarget web_targets[] = {{0}};

@@ -1,2 +1,0 @@
-TESTS += tests/recorder/test_replay.js
-EXTRA_DIST += tests/recorder/test_replay.js
