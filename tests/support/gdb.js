@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { PROGRAM, file, source } from "./program.js";
+import { PROGRAM, built, file, source } from "./program.js";
 
 // By default GDB gives up on an answer after two seconds.
 export const GDB = ["gdb-multiarch", "-nx", "-batch", "-iex", "set remotetimeout 120"];
