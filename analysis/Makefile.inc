@@ -1,7 +1,9 @@
 libtracekeep_a_SOURCES += \
 	analysis/analysis.c analysis/analysis.h \
 	analysis/answers/before.c \
+	analysis/answers/captures.c analysis/answers/captures.h \
 	analysis/answers/comparison.c \
+	analysis/answers/fleet.c analysis/answers/fleet.h \
 	analysis/answers/hunt.c analysis/answers/hunt.h \
 	analysis/answers/longest.c \
 	analysis/answers/profile.c analysis/answers/profile.h \
@@ -9,7 +11,6 @@ libtracekeep_a_SOURCES += \
 	analysis/answers/search.c analysis/answers/search.h \
 	analysis/answers/table.c analysis/answers/table.h \
 	analysis/axis.c \
-	analysis/captures.c analysis/captures.h \
 	analysis/chart/chart.c analysis/chart/chart.h \
 	analysis/chart/detail.c analysis/chart/detail.h \
 	analysis/chart/durations.c \
@@ -28,11 +29,6 @@ libtracekeep_a_SOURCES += \
 	analysis/coverage/runs.c analysis/coverage/runs.h \
 	analysis/coverage/sweep.c analysis/coverage/sweep.h \
 	analysis/coverage/tables.c analysis/coverage/tables.h \
-	analysis/csv.c analysis/csv.h \
-	analysis/event_json.c analysis/event_json.h \
-	analysis/event_text.c analysis/event_text.h \
-	analysis/export.c analysis/export.h \
-	analysis/export_snapshot.c \
 	analysis/exports/calls_csv.c \
 	analysis/exports/console.c \
 	analysis/exports/exports.h \
@@ -40,18 +36,22 @@ libtracekeep_a_SOURCES += \
 	analysis/exports/perfetto.c \
 	analysis/exports/perfetto_sequence.c analysis/exports/perfetto_sequence.h \
 	analysis/exports/slices.c analysis/exports/slices.h \
+	analysis/exports/snapshot.c \
 	analysis/exports/spool.h \
+	analysis/exports/undecoded.c analysis/exports/undecoded.h \
 	analysis/filter.c analysis/filter.h \
-	analysis/fleet.c analysis/fleet.h \
-	analysis/format.h \
-	analysis/format_jsonl.c \
-	analysis/format_packets.c \
-	analysis/format_text.c \
+	analysis/formats/csv.c analysis/formats/csv.h \
+	analysis/formats/event_json.c analysis/formats/event_json.h \
+	analysis/formats/event_text.c analysis/formats/event_text.h \
+	analysis/formats/format.h \
+	analysis/formats/jsonl.c \
+	analysis/formats/packets.c \
+	analysis/formats/text.c \
 	analysis/gdb/callers.c analysis/gdb/callers.h \
+	analysis/gdb/commands.c analysis/gdb/commands.h \
 	analysis/gdb/excerpt.c analysis/gdb/excerpt.h \
 	analysis/gdb/goal.c \
 	analysis/gdb/memory.c analysis/gdb/memory.h \
-	analysis/gdb/monitor.c analysis/gdb/monitor.h \
 	analysis/gdb/playhead.c analysis/gdb/playhead.h \
 	analysis/gdb/registers.c analysis/gdb/registers.h \
 	analysis/gdb/stub.c analysis/gdb/stub.h \
@@ -64,15 +64,19 @@ libtracekeep_a_SOURCES += \
 	analysis/index/indexer.c analysis/index/indexer.h \
 	analysis/index/keeper.c analysis/index/keeper.h \
 	analysis/index/visit.c \
-	analysis/listing.c analysis/listing.h \
-	analysis/merge.c analysis/merge.h \
+	analysis/listing/listing.c analysis/listing/listing.h \
+	analysis/listing/page.c analysis/listing/page.h \
+	analysis/listing/step.c analysis/listing/step.h \
+	analysis/listing/views.c analysis/listing/views.h \
 	analysis/packing.h \
-	analysis/page.c analysis/page.h \
 	analysis/period.c analysis/period.h \
 	analysis/position.c analysis/position.h \
-	analysis/printer.c analysis/printer.h \
 	analysis/progress.h \
-	analysis/report.c analysis/report.h \
+	analysis/report/merge.c analysis/report/merge.h \
+	analysis/report/printer.c analysis/report/printer.h \
+	analysis/report/report.c analysis/report/report.h \
+	analysis/report/split.c analysis/report/split.h \
+	analysis/report/tally.c analysis/report/tally.h \
 	analysis/rules/check.c analysis/rules/check.h \
 	analysis/rules/check_text.c \
 	analysis/rules/findings.c analysis/rules/findings.h \
@@ -83,7 +87,6 @@ libtracekeep_a_SOURCES += \
 	analysis/segment.c analysis/segment.h \
 	analysis/source/folders.c analysis/source/folders.h \
 	analysis/source/source.c analysis/source/source.h \
-	analysis/split.c analysis/split.h \
 	analysis/stacks/backtrace.c analysis/stacks/backtrace.h \
 	analysis/stacks/calls.c \
 	analysis/stacks/clock.c analysis/stacks/clock.h \
@@ -105,13 +108,10 @@ libtracekeep_a_SOURCES += \
 	analysis/stacks/timer.c analysis/stacks/timer.h \
 	analysis/stacks/tracker.c analysis/stacks/tracker.h \
 	analysis/stacks/turn.h \
-	analysis/step.c analysis/step.h \
 	analysis/subject.c analysis/subject.h \
-	analysis/tally.c analysis/tally.h \
 	analysis/trace.c analysis/trace.h \
 	analysis/trace_store.c \
 	analysis/trail.c analysis/trail.h \
-	analysis/views.c analysis/views.h \
 	analysis/walk.c analysis/walk.h \
 	analysis/watches/gauge.c analysis/watches/gauge.h \
 	analysis/watches/reading.c analysis/watches/reading.h \

@@ -1,5 +1,5 @@
 /* Where questions about a trace begin: its functions, its index if it has one, and its time axis.
- */
+ * Threads: one at a time for each Analysis and its Trace; nothing here locks. */
 #pragma once
 
 #include "analysis/period.h"
@@ -9,7 +9,6 @@
 
 typedef struct Index Index;
 
-/* One thread uses it at a time. */
 typedef struct Analysis {
     Timeline timeline; /* a file has no store or capture */
     Functions *functions;

@@ -1,4 +1,5 @@
-/* Which streams of a trace a command works on. */
+/* Which streams of a trace a command works on.
+ * Threads: any. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -1,4 +1,5 @@
-/* Which events of a stream the user wants. */
+/* Which events of a stream the user wants.
+ * Threads: one at a time for each Trace and FilterState; parsing from any. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -1,4 +1,5 @@
-/* Keeps stored images loaded, with their symbols, from one request to the next. Thread-safe. */
+/* Keeps stored images loaded, with their symbols, from one request to the next.
+ * Threads: any; it has a lock. */
 #pragma once
 
 #include "decode/target/target.h"

@@ -1,4 +1,5 @@
-/* Numbers in as few bytes as they need, seven bits to each, for summaries and checkpoints. */
+/* Numbers in as few bytes as they need, seven bits to each, for summaries and checkpoints.
+ * Threads: one at a time for each GString and Unpacker. */
 #pragma once
 
 #include <glib.h>

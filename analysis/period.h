@@ -1,4 +1,5 @@
-/* Points and periods of a stored capture, as users name them, in all of its streams at once. */
+/* Points and periods of a stored capture, as users name them, in all of its streams at once.
+ * Threads: one at a time for each Timeline. */
 #pragma once
 
 #include "analysis/choice.h"

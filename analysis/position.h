@@ -1,4 +1,5 @@
-/* A place in one stream, exact to the instruction. */
+/* A place in one stream, exact to the instruction.
+ * Threads: any. */
 #pragma once
 
 #include <stdint.h>

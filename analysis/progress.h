@@ -1,4 +1,5 @@
-/* How long work tells of its advance, in bytes of trace. */
+/* How long work tells of its advance, in bytes of trace.
+ * Threads: that of the work, which also calls show(). */
 #pragma once
 
 #include <stdbool.h>

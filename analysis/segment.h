@@ -1,4 +1,5 @@
-/* Decodes any part of a stream, from the sync point before it. */
+/* Decodes any part of a stream, from the sync point before it.
+ * Threads: one at a time for each Trace, whose setups it may add to. */
 #pragma once
 
 #include "analysis/walk.h"

@@ -1,4 +1,5 @@
-/* The function or interrupt that a rule or a watch is about. */
+/* The function or interrupt that a rule or a watch is about.
+ * Threads: one at a time for each Analysis or Functions. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* Streams of trace bytes with their marks and description, wherever they are kept. */
+/* Streams of trace bytes with their marks and description, wherever they are kept.
+ * Threads: reads, copies and marks from any; the rest one at a time for each Trace. */
 #pragma once
 
 #include "analysis/image_cache.h"
@@ -54,8 +55,7 @@ typedef struct TraceReader {
     const void *context;
 } TraceReader;
 
-/* What an implementation begins with. Only reads, copies and marks may come from several threads.
- */
+/* What an implementation begins with. */
 struct Trace {
     const TraceOps *ops;
     const char *name;

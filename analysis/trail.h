@@ -1,4 +1,5 @@
-/* Follows one stream a leg at a time. Each leg may belong to another analysis. */
+/* Follows one stream a leg at a time. Each leg may belong to another analysis.
+ * Threads: one at a time for each Trail and the Analysis of its leg. */
 #pragma once
 
 #include "analysis/analysis.h"

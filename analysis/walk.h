@@ -1,4 +1,5 @@
-/* Feeds a decoder the bytes and marks of one span, from any sync point on. */
+/* Feeds a decoder the bytes and marks of one span, from any sync point on.
+ * Threads: one at a time for each Walk; several may read one Trace at once. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/answers/search.h"
-#include "analysis/report.h"
+#include "analysis/report/report.h"
 #include "base/text.h"
 #include "capture/framing.h"
 #include "capture/pins/wiring.h"

@@ -1,5 +1,5 @@
 /* The command that writes an INPUT out for other tools. */
-#include "analysis/export.h"
+#include "analysis/exports/undecoded.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
  * reindex. */
 #include <stdio.h>
 
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "base/log.h"
 #include "daemon/command.h"
 #include "recorder/import.h"

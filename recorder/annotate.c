@@ -1,6 +1,6 @@
 #include "recorder/annotate.h"
 
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "base/number.h"
 #include "recorder/description.h"
 

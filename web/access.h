@@ -1,4 +1,5 @@
-/* Who a request comes from: a token in its Authorization header, or a browser's login. */
+/* Who a request comes from: a token in its Authorization header, or a browser's login.
+ * Threads: any; the logins have a lock. */
 #pragma once
 
 #include "web/request.h"

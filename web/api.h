@@ -1,4 +1,5 @@
-/* What the handlers of the API's routes share. */
+/* What the handlers of the API's routes share.
+ * Threads: that of the request's connection. */
 #pragma once
 
 #include "analysis/period.h"

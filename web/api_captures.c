@@ -1,5 +1,5 @@
 /* The routes for the captures themselves. */
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "analysis/index/indexer.h"
 #include "recorder/outlook.h"
 #include "web/api.h"

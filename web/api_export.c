@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "analysis/coverage/answer.h"
-#include "analysis/export.h"
 #include "analysis/exports/exports.h"
+#include "analysis/exports/undecoded.h"
 #include "web/api_inquiry.h"
 #include "web/api_period.h"
 #include "web/scratch.h"

@@ -1,5 +1,5 @@
 /* The routes that make a capture: from an upload, or from another's source bytes. */
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "base/log.h"
 #include "recorder/import.h"
 #include "recorder/reframe.h"

@@ -1,4 +1,5 @@
-/* What the routes that ask questions of a capture share. */
+/* What the routes that ask questions of a capture share.
+ * Threads: that of the request's connection. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,7 +1,7 @@
 /* The routes that give a stream a page at a time, and step through it. */
-#include "analysis/captures.h"
-#include "analysis/step.h"
-#include "analysis/views.h"
+#include "analysis/answers/captures.h"
+#include "analysis/listing/step.h"
+#include "analysis/listing/views.h"
 #include "decode/target/target_options.h"
 #include "web/api.h"
 

@@ -1,4 +1,5 @@
-/* The range parameters of the questions, as a period of all of a capture's streams. */
+/* The range parameters of the questions, as a period of all of a capture's streams.
+ * Threads: that of the request's connection. */
 #pragma once
 
 #include "web/api.h"

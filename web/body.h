@@ -1,4 +1,5 @@
-/* Receives a request's body, within the limits that docs/reference/access.md states. */
+/* Receives a request's body, within the limits that docs/reference/access.md states.
+ * Threads: that of the request's connection. */
 #pragma once
 
 #include <stdatomic.h>

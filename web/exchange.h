@@ -1,4 +1,5 @@
-/* One request, from its headers to its answer: who may ask, which route answers, what is sent. */
+/* One request, from its headers to its answer: who may ask, which route answers, what is sent.
+ * Threads: each connection's own, all at once; the Gate's counts are atomic or locked. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,5 @@
-/* The files of a multipart/form-data body, written to a folder of the store as they arrive. */
+/* The files of a multipart/form-data body, written to a folder of the store as they arrive.
+ * Threads: that of the request's connection; form_sweep from any. */
 #pragma once
 
 #include <microhttpd.h>

@@ -1,4 +1,5 @@
-/* Tells our own page and scripts from other sites that are open in the user's browser. */
+/* Tells our own page and scripts from other sites that are open in the user's browser.
+ * Threads: that of the request's connection; origin_parse_address from any. */
 #pragma once
 
 #include <gio/gio.h>

@@ -1,4 +1,5 @@
-/* One HTTP request and its answer, as the routes see them. */
+/* One HTTP request and its answer, as the routes see them.
+ * Threads: that of the request's connection; all of them share the Site. */
 #pragma once
 
 #include <microhttpd.h>

@@ -1,3 +1,5 @@
+/* The four kinds of path that the server answers: the API, the page's files, health and metrics.
+ * Threads: each connection's own, all at once. */
 #pragma once
 
 #include "web/request.h"

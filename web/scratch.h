@@ -1,4 +1,5 @@
-/* Room on the store's disk for what is too large for memory: uploads and exports. */
+/* Room on the store's disk for what is too large for memory: uploads and exports.
+ * Threads: any. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* Random secrets, and the files in the store's directory that keep them from other users. */
+/* Random secrets, and the files in the store's directory that keep them from other users.
+ * Threads: any, and any process. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-/* The HTTP server. Each connection has a thread of its own, so none can hold up another. */
+/* The HTTP server. Each connection has a thread of its own, so none can hold up another.
+ * Threads: one binds, starts and frees it. */
 #pragma once
 
 #include "recorder/courier.h"

@@ -1,4 +1,5 @@
-/* The server's key and certificates, as one PEM text. Each call announces the fingerprint. */
+/* The server's key and certificates, as one PEM text. Each call announces the fingerprint.
+ * Threads: any. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-/* The store's two tokens, a file each. */
+/* The store's two tokens, a file each.
+ * Threads: any, and any process. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-/* Lets only so many requests of one kind work at once, which bounds their memory and files. */
+/* Lets only so many requests of one kind work at once, which bounds their memory and files.
+ * Threads: any; it has a lock. */
 #pragma once
 
 #include "web/request.h"

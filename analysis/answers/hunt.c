@@ -137,16 +137,16 @@ static bool may_hold(const Search *search, const Summary *summary)
     return false;
 }
 
-static Verdict sift(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
+static VisitResult sift(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
 {
     Search *search = (Search *)visitor;
     if (search->candidates)
-        return has_candidate(search->candidates, &node->stretch) ? VERDICT_INSIDE : VERDICT_DONE;
+        return has_candidate(search->candidates, &node->stretch) ? VISIT_INSIDE : VISIT_DONE;
     g_autoptr(Summary) summary =
         summary_new(search->hunt->quarry == QUARRY_ADDRESS ? SUMMARY_COVERAGE : 0);
     if (!index_read(search->analysis, node, summary))
-        return VERDICT_MISSING;
-    return may_hold(search, summary) ? VERDICT_INSIDE : VERDICT_DONE;
+        return VISIT_MISSING;
+    return may_hold(search, summary) ? VISIT_INSIDE : VISIT_DONE;
 }
 
 static bool search_block(Search *search, Stretch block, GError **error)

@@ -1,4 +1,5 @@
-/* Finds things in one stream, by the index where there is one. */
+/* Finds things in one stream, by the index where there is one.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/stacks/backtrace.h"

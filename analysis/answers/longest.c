@@ -64,14 +64,14 @@ static bool decode_piece(Visitor *visitor, const Stretch *piece, bool has_summar
            analysis_follow(contest->analysis, &(Course){stretch, look, .context = contest}, error);
 }
 
-static Verdict note_lead(Visitor *visitor, const Node *node, bool is_whole)
+static VisitResult note_lead(Visitor *visitor, const Node *node, bool is_whole)
 {
     Contest *contest = (Contest *)visitor;
     if (!is_whole)
-        return VERDICT_INSIDE;
+        return VISIT_INSIDE;
     g_autoptr(Summary) summary = summary_new(0);
     if (!index_read(contest->analysis, node, summary))
-        return VERDICT_MISSING;
+        return VISIT_MISSING;
     Lead lead = {*node, .unit = summary->unit};
     for (unsigned i = 0; i < summary->rows->len; i++) {
         const Row *row = &g_array_index(summary->rows, Row, i);
@@ -84,7 +84,7 @@ static Verdict note_lead(Visitor *visitor, const Node *node, bool is_whole)
     }
     if (lead.function)
         g_array_append_val(contest->leads, lead);
-    return VERDICT_DONE;
+    return VISIT_DONE;
 }
 
 static Lead take_best_lead(GArray *leads)

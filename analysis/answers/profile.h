@@ -1,4 +1,5 @@
-/* Where the time went in a range. docs/reference/profile.md describes the object. */
+/* Where the time went in a range. docs/reference/profile.md describes the object.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,7 +1,7 @@
 /* A profile as tables, and as CSV. */
 #include "analysis/answers/profile.h"
 #include "analysis/answers/table.h"
-#include "analysis/csv.h"
+#include "analysis/formats/csv.h"
 #include "base/text.h"
 
 static TimeUnit unit_of(const json_t *profile)

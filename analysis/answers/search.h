@@ -1,5 +1,6 @@
 /* The questions of the search, stack and before commands. docs/reference/search.md describes the
- * objects. */
+ * objects.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/answers/hunt.h"

@@ -1,4 +1,5 @@
-/* Answers as text for a terminal. */
+/* Answers as text for a terminal.
+ * Threads: one at a time for each Table. */
 #pragma once
 
 #include "analysis/stacks/clock.h"

@@ -1,4 +1,5 @@
-/* What the page draws. Each answer is bounded by its width in pixels, as docs/api.md says. */
+/* What the page draws. Each answer is bounded by its width in pixels, as docs/api.md says.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* Draws every call and event of a short stretch. */
+/* Draws every call and event of a short stretch.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/chart/picture.h"

@@ -87,19 +87,19 @@ static bool is_too_coarse(const Gathering *gathering, const Sketch *sketch)
     return false;
 }
 
-static Verdict take_node(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
+static VisitResult take_node(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
 {
     Gathering *gathering = (Gathering *)visitor;
     g_autoptr(Sketch) sketch = sketch_new();
     if (!index_read_sketch(gathering->analysis, node, sketch))
-        return VERDICT_MISSING;
+        return VISIT_MISSING;
     if (gathering->by_offset)
         time_by_offset(sketch, &node->stretch);
     if (++gathering->nodes < NODE_LIMIT && node->level && is_too_coarse(gathering, sketch))
-        return VERDICT_INSIDE;
+        return VISIT_INSIDE;
     add_sketch(gathering, sketch, &node->stretch);
     visitor->done = gathering->known_until > gathering->view.until;
-    return VERDICT_DONE;
+    return VISIT_DONE;
 }
 
 static bool decode(Gathering *gathering, const Stretch *stretch, GError **error)

@@ -1,4 +1,5 @@
-/* A stream's cells, as fine as a view needs within it, and coarse outside. */
+/* A stream's cells, as fine as a view needs within it, and coarse outside.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/chart/picture.h"

@@ -1,4 +1,5 @@
-/* The boxes and points of one stream's tracks. Those that share a column of pixels become one. */
+/* The boxes and points of one stream's tracks. Those that share a column of pixels become one.
+ * Threads: one at a time for each Picture. */
 #pragma once
 
 #include "analysis/chart/chart.h"

@@ -1,7 +1,7 @@
 #include "analysis/coverage/answer.h"
 
 #include "analysis/coverage/reached.h"
-#include "analysis/csv.h"
+#include "analysis/formats/csv.h"
 
 enum {
     JSON_ROW_LIMIT = 100000,

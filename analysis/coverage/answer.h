@@ -1,8 +1,9 @@
-/* The answers about coverage that docs/reference/coverage.md describes. */
+/* The answers about coverage that docs/reference/coverage.md describes.
+ * Threads: one at a time for each Gathered. */
 #pragma once
 
 #include "analysis/coverage/tables.h"
-#include "analysis/printer.h"
+#include "analysis/report/printer.h"
 
 /* As typed. At most one is given. */
 typedef struct CoverageQuestion {

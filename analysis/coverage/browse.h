@@ -1,4 +1,5 @@
-/* Coverage a page at a time, for the source view. docs/reference/source.md describes the answer. */
+/* Coverage a page at a time, for the source view. docs/reference/source.md describes the answer.
+ * Threads: one at a time for each Gathered. */
 #pragma once
 
 #include "analysis/coverage/gather.h"

@@ -1,4 +1,5 @@
-/* Which instructions ran, how often, and which way their branches went; kept apart by image. */
+/* Which instructions ran, how often, and which way their branches went; kept apart by image.
+ * Threads: one at a time for each Coverage. */
 #pragma once
 
 #include "analysis/packing.h"

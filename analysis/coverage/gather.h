@@ -1,4 +1,5 @@
-/* Collects what ran in any number of traces, and what may have been missed. */
+/* Collects what ran in any number of traces, and what may have been missed.
+ * Threads: one at a time for each Gathered. */
 #pragma once
 
 #include "analysis/analysis.h"

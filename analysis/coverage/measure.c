@@ -86,7 +86,7 @@ static void measured_image_free(void *data)
     g_free(measured);
 }
 
-char *source_path(const char *directory, const char *file)
+char *source_file_path(const char *directory, const char *file)
 {
     bool is_whole = !directory || *file == '/' || (*file && file[1] == ':') ||
                     (g_str_has_prefix(file, directory) && file[strlen(directory)] == '/');
@@ -105,7 +105,7 @@ static MeasuredFile *file_named(Measuring *measuring, const char *directory, con
     MeasuredFile *file = g_hash_table_lookup(measuring->files, name);
     if (file)
         return file;
-    g_autofree char *path = name ? source_path(directory, name) : g_strdup("");
+    g_autofree char *path = name ? source_file_path(directory, name) : g_strdup("");
     file = g_tree_lookup(measuring->measured->files, path);
     if (!file) {
         file = g_new0(MeasuredFile, 1);

@@ -1,4 +1,5 @@
-/* One image's coverage in the terms of its source: files, functions, lines and branches. */
+/* One image's coverage in the terms of its source: files, functions, lines and branches.
+ * Threads: one at a time for each Gathered. */
 #pragma once
 
 #include "analysis/coverage/gather.h"
@@ -70,7 +71,7 @@ typedef struct MeasuredImage {
 GPtrArray *measure_images(const Gathered *gathered);
 
 /* The one spelling of a file's name that a measured image uses. */
-char *source_path(const char *directory, const char *file);
+char *source_file_path(const char *directory, const char *file);
 
 #define TREE_EACH(node, tree) \
     for (GTreeNode * (node) = g_tree_node_first(tree); (node); (node) = g_tree_node_next(node))

@@ -25,7 +25,7 @@ bool spot_parse(const char *line, const char *address, Spot *spot, GError **erro
         return error_usage(error, "--line %s: not a file and a line; write it like motor.c:42",
                            line);
     g_autofree char *file = g_strstrip(g_strndup(line, colon - line));
-    spot->file = source_path(NULL, file);
+    spot->file = source_file_path(NULL, file);
     spot->line = (int)number;
     return true;
 }
@@ -100,7 +100,7 @@ static bool count_statements(const MeasuredImage *image, const MeasuredFile *fil
     bool found = false;
     for (unsigned i = 0; i < origins->len; i++) {
         const Origin *origin = &g_array_index(origins, Origin, i);
-        g_autofree char *path = source_path(origin->directory, origin->file);
+        g_autofree char *path = source_file_path(origin->directory, origin->file);
         const MeasuredBlock *block = block_at(image, origin->address + code->bias);
         if (block && g_str_equal(path, file->path)) {
             found = true;

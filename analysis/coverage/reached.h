@@ -1,4 +1,5 @@
-/* Whether one line or address was ever reached. */
+/* Whether one line or address was ever reached.
+ * Threads: one at a time for each Gathered. */
 #pragma once
 
 #include "analysis/coverage/tables.h"

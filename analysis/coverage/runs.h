@@ -1,4 +1,5 @@
-/* How often each run of instructions ran, within 4 GiB of addresses. */
+/* How often each run of instructions ran, within 4 GiB of addresses.
+ * Threads: one at a time for each Runs. */
 #pragma once
 
 #include "analysis/packing.h"

@@ -1,4 +1,5 @@
-/* Walks an image's instructions in order: those of its functions, and any others that ran. */
+/* Walks an image's instructions in order: those of its functions, and any others that ran.
+ * Threads: one at a time for each Sweep. */
 #pragma once
 
 #include "analysis/coverage/coverage.h"

@@ -1,4 +1,5 @@
-/* Coverage as rows of JSON objects, from which every format but lcov is made. */
+/* Coverage as rows of JSON objects, from which every format but lcov is made.
+ * Threads: one at a time for each MeasuredImage. */
 #pragma once
 
 #include "analysis/coverage/measure.h"

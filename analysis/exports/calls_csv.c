@@ -1,8 +1,8 @@
 /* A row for each call and interrupt, written when it ends. */
-#include "analysis/csv.h"
 #include "analysis/exports/exports.h"
 #include "analysis/exports/slices.h"
 #include "analysis/exports/spool.h"
+#include "analysis/formats/csv.h"
 
 typedef struct Table {
     Analysis *analysis;

@@ -1,8 +1,8 @@
 /* The text that was written to one stimulus port. */
-#include "analysis/event_text.h"
 #include "analysis/exports/exports.h"
 #include "analysis/exports/slices.h"
 #include "analysis/exports/spool.h"
+#include "analysis/formats/event_text.h"
 #include "analysis/segment.h"
 #include "base/log.h"
 

@@ -1,9 +1,9 @@
 /* A timeline for Perfetto: a group of tracks for each stream. */
-#include "analysis/event_text.h"
 #include "analysis/exports/exports.h"
 #include "analysis/exports/perfetto_sequence.h"
 #include "analysis/exports/slices.h"
 #include "analysis/exports/spool.h"
+#include "analysis/formats/event_text.h"
 #include "analysis/stacks/turn.h"
 #include "base/log.h"
 

@@ -1,4 +1,5 @@
-/* Writes one sequence of Perfetto's TracePacket messages: tracks, and the events on them. */
+/* Writes one sequence of Perfetto's TracePacket messages: tracks, and the events on them.
+ * Threads: one at a time for each file of sequences. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Calls and interrupts as slices that all begin and end within a stretch, and nest in lanes. */
+/* Calls and interrupts as slices that all begin and end within a stretch, and nest in lanes.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,7 +1,8 @@
-/* Collects output, so that it is written in large pieces and a failure is asked about once. */
+/* Collects output, so that it is written in large pieces and a failure is asked about once.
+ * Threads: one at a time for each Spool. */
 #pragma once
 
-#include "analysis/printer.h"
+#include "analysis/report/printer.h"
 
 enum {
     SPOOL_SIZE = 1 << 16,

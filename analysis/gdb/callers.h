@@ -1,4 +1,5 @@
-/* Our call stack at a core's step, for people and for the unwinder in system/tracekeep-gdb.py. */
+/* Our call stack at a core's step, for people and for the unwinder in system/tracekeep-gdb.py.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* A bounded part of one stream's events, held in memory so that it can be walked both ways. */
+/* A bounded part of one stream's events, held in memory so that it can be walked both ways.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/progress.h"

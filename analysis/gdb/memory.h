@@ -1,4 +1,5 @@
-/* What the images and the data trace tell of memory at one step. */
+/* What the images and the data trace tell of memory at one step.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/gdb/playhead.h"

@@ -1,4 +1,5 @@
-/* A place among one stream's events that can move either way. */
+/* A place among one stream's events that can move either way.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/gdb/excerpt.h"

@@ -1,4 +1,5 @@
-/* A core's registers as GDB sees them. Only the PC has a value. */
+/* A core's registers as GDB sees them. Only the PC has a value.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/gdb/playhead.h"

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/event_text.h"
+#include "analysis/formats/event_text.h"
 #include "analysis/gdb/callers.h"
+#include "analysis/gdb/commands.h"
 #include "analysis/gdb/memory.h"
-#include "analysis/gdb/monitor.h"
 #include "base/log.h"
 
 enum {
@@ -68,7 +68,7 @@ static void answer(Stub *stub, const char *reply)
 static void say(Stub *stub, const char *text)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    monitor_append_line(line, "tracekeep: %s", text);
+    commands_append_line(line, "tracekeep: %s", text);
     wire_print(&stub->wire, line->str);
 }
 
@@ -202,7 +202,7 @@ static void on_describe_thread(Stub *stub, const char *text)
     }
     g_autofree char *name = stream_name(core->reel.stream);
     g_autoptr(GString) line = g_string_new(NULL);
-    monitor_append_line(line, "%.200s", name);
+    commands_append_line(line, "%.200s", name);
     hex_append(stub->reply, line->str, line->len - 1);
 }
 
@@ -304,7 +304,7 @@ static void on_monitor(Stub *stub, const char *text)
             line, (char)(g_ascii_xdigit_value(text[0]) * 16 + g_ascii_xdigit_value(text[1])));
     g_autoptr(GString) printed = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
-    if (monitor_run(stub->travel, stub->analysis, line->str, printed, &error))
+    if (commands_run(stub->travel, stub->analysis, line->str, printed, &error))
         wire_print(&stub->wire, printed->str);
     else
         say(stub, error->message);

@@ -1,4 +1,5 @@
-/* Answers GDB's remote protocol from a recorded run. */
+/* Answers GDB's remote protocol from a recorded run.
+ * Threads: one at a time for each Stub and its Trace. */
 #pragma once
 
 #include "analysis/gdb/travel.h"

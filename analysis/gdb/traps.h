@@ -1,4 +1,5 @@
-/* The breakpoints and watchpoints that a debugger has set. */
+/* The breakpoints and watchpoints that a debugger has set.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/gdb/playhead.h"

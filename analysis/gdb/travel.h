@@ -1,4 +1,5 @@
-/* The recorded cores, each at some step of its run, and the ways to move them. */
+/* The recorded cores, each at some step of its run, and the ways to move them.
+ * Threads: that of the Stub that it serves. */
 #pragma once
 
 #include "analysis/choice.h"

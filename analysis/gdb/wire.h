@@ -1,4 +1,5 @@
-/* The packets of GDB's remote protocol, over any stream of bytes. */
+/* The packets of GDB's remote protocol, over any stream of bytes.
+ * Threads: one at a time for each Wire. */
 #pragma once
 
 #include <glib.h>

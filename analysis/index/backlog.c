@@ -30,10 +30,10 @@ typedef struct Survey {
     Backlog *backlog;
 } Survey;
 
-static Verdict count_node(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
+static VisitResult count_node(Visitor *visitor, const Node *node, G_GNUC_UNUSED bool is_whole)
 {
     ((Survey *)visitor)->backlog->indexed_bytes += node->stretch.to - node->stretch.from;
-    return VERDICT_DONE;
+    return VISIT_DONE;
 }
 
 static bool note_piece(Visitor *visitor, const Stretch *piece, G_GNUC_UNUSED bool has_summary,

@@ -1,4 +1,5 @@
-/* What the index lacks, and which of it to do first. */
+/* What the index lacks, and which of it to do first.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/index/index.h"

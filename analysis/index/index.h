@@ -1,7 +1,6 @@
-/*
- * The index of a stream is a tree. A part is up to PART_SIZE bytes of it, and a node above sums up
+/* The index of a stream is a tree. A part is up to PART_SIZE bytes of it, and a node above sums up
  * FAN_OUT below. Nodes are cut short where the kept bytes begin or end.
- */
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -69,15 +68,15 @@ bool index_write(Analysis *analysis, const Node *node, const Summary *summary,
 GBytes *index_checkpoint(Analysis *analysis, const StreamInfo *stream, uint64_t *offset,
                          uint64_t floor, uint64_t *origin);
 
-typedef enum Verdict {
-    VERDICT_DONE,
-    VERDICT_INSIDE,  /* go down, or decode the part */
-    VERDICT_MISSING, /* it cannot be read after all */
-} Verdict;
+typedef enum VisitResult {
+    VISIT_DONE,
+    VISIT_INSIDE,  /* go down, or decode the part */
+    VISIT_MISSING, /* it cannot be read after all */
+} VisitResult;
 
 typedef struct Visitor {
     /* For each node that the file has. "is_whole" says that it lies within the stretch. */
-    Verdict (*node)(struct Visitor *visitor, const Node *node, bool is_whole);
+    VisitResult (*node)(struct Visitor *visitor, const Node *node, bool is_whole);
 
     /* For what is left to decode. Neighbours with no summary come as one. */
     bool (*piece)(struct Visitor *visitor, const Stretch *piece, bool has_summary, GError **error);

@@ -1,4 +1,5 @@
-/* Turns a capture's bytes into its index, a batch at a time. */
+/* Turns a capture's bytes into its index, a batch at a time.
+ * Threads: one at a time for each Timeline; a lock keeps other indexers of the capture out. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,5 @@
-/* A thread of the lowest priority that keeps the indexes of a store's captures up to date. */
+/* A thread of the lowest priority that keeps the indexes of a store's captures up to date.
+ * Threads: its own does the work; the one that started it stops it. */
 #pragma once
 
 #include "analysis/index/indexer.h"

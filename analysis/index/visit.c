@@ -39,15 +39,15 @@ static bool visit_node(Visit *visit, const Node *node, GError **error)
     if (piece.from == piece.to || visitor->done)
         return true;
     StoredNode stored;
-    Verdict verdict = VERDICT_MISSING;
+    VisitResult verdict = VISIT_MISSING;
     if (index_find(visit->analysis, node, &stored)) {
         if (!give_lacking(visit, error) || visitor->done)
             return visitor->done;
         verdict = visitor->node(visitor, node, piece.from == own->from && piece.to == own->to);
     }
-    if (verdict == VERDICT_DONE)
+    if (verdict == VISIT_DONE)
         return true;
-    if (verdict == VERDICT_INSIDE && !node->level)
+    if (verdict == VISIT_INSIDE && !node->level)
         return visitor->piece(visitor, &piece, true, error);
     if (!node->level ||
         !summaries_have_any(visit->analysis->index->summaries, own->stream, own->from, own->to)) {
@@ -97,13 +97,13 @@ typedef struct Gathering {
     void *context;
 } Gathering;
 
-static Verdict add_node(Visitor *visitor, const Node *node, bool is_whole)
+static VisitResult add_node(Visitor *visitor, const Node *node, bool is_whole)
 {
     Gathering *gathering = (Gathering *)visitor;
     if (!is_whole)
-        return VERDICT_INSIDE;
-    return index_read(gathering->analysis, node, gathering->course.summary) ? VERDICT_DONE
-                                                                            : VERDICT_MISSING;
+        return VISIT_INSIDE;
+    return index_read(gathering->analysis, node, gathering->course.summary) ? VISIT_DONE
+                                                                            : VISIT_MISSING;
 }
 
 static bool follow_piece(Visitor *visitor, const Stretch *piece, bool has_summary, GError **error)
@@ -126,15 +126,15 @@ bool analysis_summarise(Analysis *analysis, const Stretch *stretch, Summary *sum
     return index_visit(analysis, stretch, &gathering.visitor, error);
 }
 
-static Verdict sift_node(Visitor *visitor, const Node *node, bool is_whole)
+static VisitResult sift_node(Visitor *visitor, const Node *node, bool is_whole)
 {
     Gathering *gathering = (Gathering *)visitor;
     if (!is_whole && gathering->course.sifts_whole_parts)
-        return VERDICT_INSIDE;
+        return VISIT_INSIDE;
     g_autoptr(Summary) summary = summary_new(0);
     if (!index_read(gathering->analysis, node, summary))
-        return VERDICT_MISSING;
-    return gathering->sieve(gathering->context, summary) ? VERDICT_INSIDE : VERDICT_DONE;
+        return VISIT_MISSING;
+    return gathering->sieve(gathering->context, summary) ? VISIT_INSIDE : VISIT_DONE;
 }
 
 static bool pass_on(void *context, const Happening *happening)

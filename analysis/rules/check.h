@@ -1,5 +1,6 @@
 /* Holds a range of trace to rules, and reports on it. docs/reference/rules.md gives the report's
- * fields. */
+ * fields.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* What one stream has shown of one rule so far. */
+/* What one stream has shown of one rule so far.
+ * Threads: one at a time for each Findings. */
 #pragma once
 
 #include "analysis/rules/rule.h"

@@ -1,4 +1,5 @@
-/* Holds the streams of one trace to some rules, over a range or as they grow. */
+/* Holds the streams of one trace to some rules, over a range or as they grow.
+ * Threads: one at a time for each Inspection and the Analysis that it is given. */
 #pragma once
 
 #include "analysis/rules/findings.h"

@@ -1,4 +1,5 @@
-/* Holds one stream's happenings to one rule. */
+/* Holds one stream's happenings to one rule.
+ * Threads: that of the Inspection that it belongs to. */
 #pragma once
 
 #include "analysis/rules/findings.h"

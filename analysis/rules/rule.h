@@ -1,4 +1,5 @@
-/* What a program must always do, or never. docs/reference/rules.md has the meanings. */
+/* What a program must always do, or never. docs/reference/rules.md has the meanings.
+ * Threads: any; a Rule does not change once it is made. */
 #pragma once
 
 #include "analysis/stacks/clock.h"

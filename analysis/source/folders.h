@@ -1,4 +1,5 @@
-/* Finds a source file in the folders that the user has named, and never outside them. */
+/* Finds a source file in the folders that the user has named, and never outside them.
+ * Threads: any. */
 #pragma once
 
 #include "base/error.h"
@@ -11,9 +12,9 @@ enum {
 bool source_folders_check(char *const *folders, GError **error);
 
 /*
- * The path is as source_path() spells it, and often of another machine. So this is the regular file
- * whose path within a folder is its longest tail, which "found" is set to. With none it gives NULL
- * and no error.
+ * The path is as source_file_path() spells it, and often of another machine. So this is the regular
+ * file whose path within a folder is its longest tail, which "found" is set to. With none it gives
+ * NULL and no error.
  */
 GBytes *source_folders_read(char *const *folders, const char *path, char **found, GError **error);
 

@@ -16,7 +16,7 @@ static void take_file(void *context, const char *directory, const char *file)
     Naming *naming = context;
     if (!g_str_has_suffix(file, naming->base) && g_utf8_validate(file, -1, NULL))
         return;
-    char *path = source_path(directory, file);
+    char *path = source_file_path(directory, file);
     g_autofree char *name = g_utf8_make_valid(file, -1);
     if (!g_hash_table_contains(naming->paths, name))
         g_hash_table_insert(naming->paths, g_steal_pointer(&name), g_strdup(path));

@@ -1,10 +1,11 @@
-/* The source files that a capture's debug information names, and their text. */
+/* The source files that a capture's debug information names, and their text.
+ * Threads: one at a time for each Trace. */
 #pragma once
 
 #include "analysis/trace.h"
 #include "base/json.h"
 
-/* As source_path() spells it. The name may also be as a listing or a stack gives it. */
+/* As source_file_path() spells it. The name may also be as a listing or a stack gives it. */
 char *source_find_named(Trace *trace, const char *name, GError **error);
 
 /* Of text, sorted. */

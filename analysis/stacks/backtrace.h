@@ -1,4 +1,5 @@
-/* The call stack at one position, with its inlined functions. */
+/* The call stack at one position, with its inlined functions.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -1,4 +1,5 @@
-/* How one stream tells time. docs/reference/time.md has the rules. */
+/* How one stream tells time. docs/reference/time.md has the rules.
+ * Threads: clock_choose one at a time for each Trace; the rest from any. */
 #pragma once
 
 #include "analysis/packing.h"

@@ -1,4 +1,5 @@
-/* What a frame can stand for: a function, an interrupt or a task. Each gets a small number. */
+/* What a frame can stand for: a function, an interrupt or a task. Each gets a small number.
+ * Threads: one at a time for each Functions, even to read: labels are made on demand. */
 #pragma once
 
 #include "analysis/packing.h"

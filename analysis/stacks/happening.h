@@ -1,4 +1,5 @@
-/* What the call-stack engine tells those who follow a stream. */
+/* What the call-stack engine tells those who follow a stream.
+ * Threads: a Listener is called on the one that follows the course. */
 #pragma once
 
 #include "analysis/position.h"

@@ -1,4 +1,5 @@
-/* Durations, in buckets that are each a 32nd of their value wide. */
+/* Durations, in buckets that are each a 32nd of their value wide.
+ * Threads: one at a time for each Histogram. */
 #pragma once
 
 #include "analysis/packing.h"

@@ -1,7 +1,6 @@
-/*
- * What calls cost, kept by caller and callee alone, so that a call and its return touch one
+/* What calls cost, kept by caller and callee alone, so that a call and its return touch one
  * account. Each function's totals follow from those when the books are closed.
- */
+ * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
 #include "analysis/stacks/summary.h"

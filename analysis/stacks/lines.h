@@ -1,4 +1,5 @@
-/* Joins the writes to stimulus ports into lines of text. */
+/* Joins the writes to stimulus ports into lines of text.
+ * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
 #include "analysis/stacks/happening.h"

@@ -1,4 +1,5 @@
-/* Feeds a tracker the events of a stream, with marks at chosen offsets. */
+/* Feeds a tracker the events of a stream, with marks at chosen offsets.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/stacks/tracker.h"

@@ -1,4 +1,5 @@
-/* Functions, interrupts and tasks as users name them. */
+/* Functions, interrupts and tasks as users name them.
+ * Threads: one at a time for each Functions. */
 #pragma once
 
 #include "analysis/stacks/functions.h"

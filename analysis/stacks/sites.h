@@ -1,4 +1,5 @@
-/* What is known of each block of a decoder's graph: its function, and how often it ran. */
+/* What is known of each block of a decoder's graph: its function, and how often it ran.
+ * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
 #include "analysis/coverage/coverage.h"

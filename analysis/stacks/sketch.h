@@ -1,4 +1,5 @@
-/* The little that a timeline needs of trace that is too long to decode: a cell for each few kB. */
+/* The little that a timeline needs of trace that is too long to decode: a cell for each few kB.
+ * Threads: one at a time for each Sketch. */
 #pragma once
 
 #include "analysis/stacks/happening.h"

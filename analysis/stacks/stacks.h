@@ -1,7 +1,6 @@
-/*
- * The stacks of one core. stacks.c opens and closes frames, calls.c follows calls and returns,
+/* The stacks of one core. stacks.c opens and closes frames, calls.c follows calls and returns,
  * interrupts.c follows exceptions, tasks and gaps, and stacks_bytes.c saves them.
- */
+ * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
 #include "analysis/stacks/ledger.h"

@@ -1,4 +1,5 @@
-/* What happened in a stretch of trace. The summaries of neighbours add up to that of both. */
+/* What happened in a stretch of trace. The summaries of neighbours add up to that of both.
+ * Threads: one at a time for each Summary. */
 #pragma once
 
 #include "analysis/coverage/coverage.h"

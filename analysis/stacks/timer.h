@@ -1,4 +1,5 @@
-/* Turns a stream's marks of time into an instant for each turn between them. */
+/* Turns a stream's marks of time into an instant for each turn between them.
+ * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
 #include "analysis/stacks/turn.h"

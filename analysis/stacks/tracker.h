@@ -1,8 +1,7 @@
-/*
- * Events in, stacks out, in two stages. The first counts ranges and picks out the turns, with no
+/* Events in, stacks out, in two stages. The first counts ranges and picks out the turns, with no
  * branch that depends on the trace. The turns wait for the next mark of time, and then move the
  * stacks.
- */
+ * Threads: one at a time for each Tracker and its Functions. */
 #pragma once
 
 #include "analysis/analysis.h"

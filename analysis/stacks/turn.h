@@ -1,5 +1,5 @@
 /* The few points of a trace at which a stack can change. The tracker finds them among the events.
- */
+ * Threads: any. */
 #pragma once
 
 #include "analysis/stacks/happening.h"

@@ -1,4 +1,5 @@
-/* How often one function or interrupt has run in one stream, and for how long. */
+/* How often one function or interrupt has run in one stream, and for how long.
+ * Threads: one at a time for each Gauge. */
 #pragma once
 
 #include "analysis/subject.h"

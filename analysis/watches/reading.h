@@ -1,4 +1,5 @@
-/* Feeds one stream's happenings to the gauges of some watches. */
+/* Feeds one stream's happenings to the gauges of some watches.
+ * Threads: one at a time for each Analysis. */
 #pragma once
 
 #include "analysis/watches/gauge.h"

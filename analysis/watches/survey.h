@@ -1,4 +1,5 @@
-/* The gauges of a capture's watches, kept up with its streams as they grow. */
+/* The gauges of a capture's watches, kept up with its streams as they grow.
+ * Threads: one at a time for each Survey. */
 #pragma once
 
 #include "analysis/watches/gauge.h"

@@ -1,6 +1,6 @@
 #include "analysis/watches/watches.h"
 
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "analysis/watches/reading.h"
 #include "analysis/watches/survey.h"
 

@@ -1,4 +1,5 @@
-/* A capture's watches. They are among its notes' settings, so any process may change them. */
+/* A capture's watches. They are among its notes' settings, so any process may change them.
+ * Threads: one at a time for each Store or Analysis. */
 #pragma once
 
 #include "analysis/watches/gauge.h"

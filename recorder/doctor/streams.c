@@ -1,7 +1,7 @@
 /* The links behind the frames: IDs, packets and image. */
 #include "analysis/choice.h"
-#include "analysis/event_text.h"
-#include "analysis/tally.h"
+#include "analysis/formats/event_text.h"
+#include "analysis/report/tally.h"
 #include "recorder/doctor/doctor.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <gio/gio.h>
 
-#include "analysis/captures.h"
+#include "analysis/answers/captures.h"
 #include "base/log.h"
 
 enum {

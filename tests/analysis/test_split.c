@@ -1,6 +1,6 @@
 /* Several threads print exactly what one does, whatever the job size and however bad the trace. */
-#include "analysis/report.h"
-#include "analysis/split.h"
+#include "analysis/report/report.h"
+#include "analysis/report/split.h"
 #include "decode/target/target_options.h"
 #include "recorder/import.h"
 #include "tests/support/check.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/event_text.h"
+#include "analysis/formats/event_text.h"
 #include "decode/exception.h"
 
 static bool collect(void *array, const Event *events, size_t count)

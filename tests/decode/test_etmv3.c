@@ -1,5 +1,5 @@
 /* ETMv3 instruction trace, from byte vectors. */
-#include "analysis/tally.h"
+#include "analysis/report/tally.h"
 #include "decode/exception.h"
 #include "tests/decode/rig.h"
 

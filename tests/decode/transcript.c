@@ -1,7 +1,7 @@
 #include "tests/decode/transcript.h"
 
-#include "analysis/event_json.h"
-#include "analysis/event_text.h"
+#include "analysis/formats/event_json.h"
+#include "analysis/formats/event_text.h"
 #include "decode/decoder.h"
 
 GBytes *bytes_from_hex(const char *hex)

@@ -4,8 +4,8 @@
  * words, and those; then trace.
  */
 #include "decode/decoder.h"
-#include "analysis/event_json.h"
-#include "analysis/event_text.h"
+#include "analysis/formats/event_json.h"
+#include "analysis/formats/event_text.h"
 #include "decode/cursor.h"
 #include "tests/fuzz/targets.h"
 

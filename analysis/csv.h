@@ -1,7 +1,0 @@
-/* Cells of comma-separated values. */
-#pragma once
-
-#include <glib.h>
-
-/* Appends one quoted cell, and no comma. A spreadsheet takes it as text. NULL is an empty one. */
-void csv_append_text(GString *line, const char *text);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "decode/event.h"
-
-/* One line for people to read, with no line end. */
-char *event_text(const Event *event);
