@@ -11,7 +11,7 @@ check_PROGRAMS =
 check_LIBRARIES =
 EXTRA_PROGRAMS =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = README.md docs scripts
+EXTRA_DIST = .npmrc scripts debian/changelog debian/control debian/copyright debian/rules debian/source
 
 # Every layer below daemon/ goes into one archive, which the program and the tests link.
 noinst_LIBRARIES = libtracekeep.a
@@ -25,6 +25,7 @@ include analysis/Makefile.inc
 include recorder/Makefile.inc
 include web/Makefile.inc
 include daemon/Makefile.inc
+include docs/Makefile.inc
 include system/Makefile.inc
 include target/Makefile.inc
 include tests/Makefile.inc

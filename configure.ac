@@ -34,12 +34,19 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
 AC_SUBST([WERROR_CFLAGS])
 
-AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
-dnl The static runtime lets a sanitized program start behind umockdev's preloaded library.
-AS_IF([test "$enable_sanitizers" = yes],
-      [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
-       SANITIZER_CFLAGS="$SANITIZER_CFLAGS -fno-omit-frame-pointer -static-libasan -static-libubsan"])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+                                            [build with ASan and UBSan, or with TSan])])
+dnl The static runtimes let a sanitized program start behind umockdev's preloaded library.
+AS_CASE([$enable_sanitizers],
+        [yes], [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
+                SANITIZER_CFLAGS="$SANITIZER_CFLAGS -fno-omit-frame-pointer -static-libasan -static-libubsan"],
+        [thread], [SANITIZER_CFLAGS="-fsanitize=thread -static-libtsan"],
+        [no|""], [],
+        [AC_MSG_ERROR([--enable-sanitizers takes no value, or thread])])
+AM_CONDITIONAL([THREAD_SANITIZER], [test "$enable_sanitizers" = thread])
 AC_SUBST([SANITIZER_CFLAGS])
+
+AM_CONDITIONAL([NATIVE], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

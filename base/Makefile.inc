@@ -9,4 +9,5 @@ libtracekeep_a_SOURCES += \
 	base/log.c base/log.h \
 	base/number.c base/number.h \
 	base/priority.h \
+	base/spelling.c base/spelling.h \
 	base/text.h

@@ -1,4 +1,5 @@
-/* The options that concern an archive. */
+/* The options that concern an archive.
+ * Threads: the main thread. */
 #pragma once
 
 #include "daemon/command.h"

@@ -1,4 +1,5 @@
-/* The configuration file. Its keys are the options of serve; docs/configuration.md describes it. */
+/* The configuration file. Its keys are the options of serve; docs/configuration.md describes it.
+ * Threads: the main thread. */
 #pragma once
 
 #include "daemon/post.h"

@@ -1,4 +1,5 @@
-/* The INPUT of a command: a file, or a capture of a store. */
+/* The INPUT of a command: a file, or a capture of a store.
+ * Threads: the main thread. */
 #pragma once
 
 #include "daemon/command.h"

@@ -1,4 +1,5 @@
-/* An INPUT that a command asks questions of. */
+/* An INPUT that a command asks questions of.
+ * Threads: the main thread. */
 #pragma once
 
 #include "analysis/analysis.h"

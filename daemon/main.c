@@ -1,8 +1,10 @@
+/* The program: finds the subcommand, and turns its error into a message and an exit status. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/spelling.h"
 #include "daemon/command.h"
 
 enum {
@@ -42,6 +44,10 @@ static void print_usage(FILE *stream)
 
 static bool run(char **argv, GError **error)
 {
+    if (g_str_equal(argv[0], "help") && argv[1] && *argv[1] != '-') {
+        argv[0] = argv[1];
+        argv[1] = (char *)"--help";
+    }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
         print_usage(stdout);
         return true;
@@ -50,9 +56,14 @@ static bool run(char **argv, GError **error)
         puts(PACKAGE_STRING);
         return true;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    Guess guess = {.typed = argv[0]};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(commands[i]->name, argv[0]))
             return command_run(commands[i], argv, error);
+        guess_consider(&guess, commands[i]->name);
+    }
+    if (guess.best)
+        return error_usage(error, "%s: no such command; did you mean %s?", argv[0], guess.best);
     return error_usage(error, "%s: no such command; see tracekeep --help", argv[0]);
 }
 

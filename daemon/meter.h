@@ -1,4 +1,5 @@
-/* A line of progress on standard error, if that is a terminal and the work takes long. */
+/* A line of progress on standard error, if that is a terminal and the work takes long.
+ * Threads: the main thread. */
 #pragma once
 
 #include <glib.h>

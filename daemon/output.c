@@ -17,3 +17,9 @@ bool output_file_close(OutputFile *output, bool written, GError **error)
         return error_errno(error, errno, "%s", output->path);
     return written;
 }
+
+void print_json(const json_t *json)
+{
+    g_autofree char *text = json_dumps(json, JSON_REAL_PRECISION(15));
+    puts(text);
+}

@@ -1,11 +1,13 @@
-/* A command's result, as an Output's context. */
+/* Where a command's result goes.
+ * Threads: the main thread. */
 #pragma once
 
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/json.h"
 
-/* Opened at the first write, so that a failure before it leaves an old file alone. */
+/* An Output's context. It is opened at the first write, so an earlier failure harms no old file. */
 typedef struct OutputFile {
     const char *path; /* NULL for standard output */
     FILE *file;
@@ -15,3 +17,6 @@ bool output_file_write(void *context, const void *bytes, size_t size, GError **e
 
 /* Returns whether all went well, given whether the writing did. */
 bool output_file_close(OutputFile *output, bool written, GError **error);
+
+/* To standard output, as one line. */
+void print_json(const json_t *json);

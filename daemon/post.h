@@ -1,4 +1,5 @@
-/* All that the daemon keeps for one source: checked first, and then started. */
+/* All that the daemon keeps for one source: checked first, and then started.
+ * Threads: the main thread. */
 #pragma once
 
 #include "daemon/relay.h"

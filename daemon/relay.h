@@ -1,4 +1,5 @@
-/* Serves a recording on loopback as Orbuculum does: OrbFlow for all IDs, and a port for one ID. */
+/* Serves a recording on loopback as Orbuculum does: OrbFlow for all IDs, and a port for one ID.
+ * Threads: the main thread; its Tap is called from the recording threads. */
 #pragma once
 
 #include "base/error.h"

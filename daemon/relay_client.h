@@ -1,4 +1,5 @@
-/* One client of the relay: a bounded backlog, and a thread that encodes and sends it. */
+/* One client of the relay: a bounded backlog, and a thread that encodes and sends it.
+ * Threads: one at a time for each client, beside its own; offer from a recording thread. */
 #pragma once
 
 #include <gio/gio.h>

@@ -1,5 +1,6 @@
 /* Starts and stops sources by name. It opens only what the daemon was given, the demo, and probes
- * that are plugged in. */
+ * that are plugged in.
+ * Threads: the main thread, which Orders hands each order to. */
 #pragma once
 
 #include "daemon/post.h"

@@ -1,20 +1,24 @@
 # shellcheck shell=bash
 # What the scripts share. They run from the root of the source tree.
 set -euo pipefail
+[[ -z ${TRACEKEEP_CORPUS:-} ]] || TRACEKEEP_CORPUS=$(realpath "$TRACEKEEP_CORPUS")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(
-    gcc libc6-dev make autoconf automake pkg-config
-    libcapstone-dev libcurl4-gnutls-dev libdw-dev libelf-dev libglib2.0-dev libiberty-dev libinih-dev libjansson-dev
-    libftdi1-dev libgnutls28-dev libmicrohttpd-dev libsigrok-dev libsqlite3-dev libusb-1.0-0-dev
-    libsystemd-dev libzip-dev libzstd-dev zlib1g-dev
+LIBRARY_PACKAGES=(
+    libc6-dev libcapstone-dev libcurl4-gnutls-dev libdw-dev libelf-dev libftdi1-dev libglib2.0-dev
+    libgnutls28-dev libiberty-dev libinih-dev libjansson-dev libmicrohttpd-dev libsigrok-dev
+    libsqlite3-dev libsystemd-dev libusb-1.0-0-dev libzip-dev libzstd-dev zlib1g-dev
 )
+BUILD_PACKAGES=(autoconf automake gcc make pkg-config "${LIBRARY_PACKAGES[@]}")
 TEST_PACKAGES=(
-    chromium fonts-dejavu-core g++ gcc-aarch64-linux-gnu gcc-arm-none-eabi libc6-dev-arm64-cross
-    libcmocka-dev libopencsd-dev libumockdev-dev python3 qemu-system-arm qemu-user sqlite3 time
-    curl faketime gdb-multiarch libopencsd-bin openocd openssl procps sigrok-cli socat systemd
-    lcov protobuf-compiler umockdev zstd
+    bash-completion ca-certificates chromium curl faketime fonts-dejavu-core g++
+    gcc-aarch64-linux-gnu gcc-arm-none-eabi gdb-multiarch lcov libc6-dev-arm64-cross libcmocka-dev
+    libopencsd-bin libopencsd-dev libumockdev-dev man-db openocd openssl procps protobuf-compiler
+    python3 qemu-system-arm qemu-user sigrok-cli socat sqlite3 systemd time umockdev zstd
 )
+
+# Many tests wait more than they work.
+TEST_JOBS=$(($(nproc) + 1))
 
 install_packages() {
     local package missing=() as_root=()
@@ -47,8 +51,8 @@ install_s3_server() {
         micromamba create --quiet -y -p "$PWD/build/seaweedfs" -c conda-forge seaweedfs
 } >&2
 
-# build DIRECTORY [CONFIGURE-OPTION...]: configures again only if options or packages changed.
-build() {
+# configure_in DIRECTORY [OPTION...]: does so again only if options or packages changed.
+configure_in() {
     local directory=$1 source=$PWD wanted
     shift
     wanted="$* $(pkg-config --list-all | wc -l)"
@@ -58,5 +62,34 @@ build() {
         (cd "$directory" && "$(realpath --relative-to=. "$source")/configure" --quiet "$@")
         echo "$wanted" >"$directory/.configured"
     fi
-    make -C "$directory" --no-print-directory -j"$(nproc)"
 } >&2
+
+# make_in DIRECTORY [TARGET...]
+make_in() {
+    make --no-print-directory -j"$(nproc)" -C "$@"
+} >&2
+
+# count_results STATUS LOG...: adds up TAP, and ends with "N passed, N failed". A program that dies,
+# or a build that fails, reports no test as failed, so a bad status counts as one.
+count_results() {
+    awk -v status="$1" '
+        /^ *(not )?ok .*# SKIP/ { skipped++; next }
+        /^ *ok / { passed++ }
+        /^ *not ok / { failed++ }
+        END {
+            if (skipped) print skipped " skipped"
+            if ((status || !passed) && !failed) failed = 1
+            print passed + 0 " passed, " failed + 0 " failed"
+            exit (failed > 0)
+        }' "${@:2}" /dev/null
+}
+
+# check_in DIRECTORY [MAKE-VARIABLE...]: runs its tests, and counts them.
+check_in() {
+    local status=0 logs
+    [[ -n ${TRACEKEEP_CORPUS:-} ]] || echo "TRACEKEEP_CORPUS is unset: tests of real captures skip."
+    find "$1" -name '*.trs' -delete
+    VERBOSE=1 make --no-print-directory -j"$TEST_JOBS" -C "$@" check || status=1
+    mapfile -t logs < <(find "$1" -name '*.trs' | sed 's/trs$/log/')
+    count_results "$status" "${logs[@]}"
+}

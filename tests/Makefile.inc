@@ -23,6 +23,14 @@ EXTRA_DIST += $(script_tests) package.json package-lock.json \
 	tests/support/tap.sh \
 	tests/support/wire.js
 
+if THREAD_SANITIZER
+tracekeep_SOURCES += tests/support/glib_for_tsan.c
+endif
+
+installcheck-local:
+	bash $(srcdir)/tests/system/try_installed.sh '$(DESTDIR)$(bindir)/tracekeep'
+EXTRA_DIST += tests/system
+
 include tests/analysis/Makefile.inc
 include tests/archive/Makefile.inc
 include tests/base/Makefile.inc

@@ -1,3 +1,5 @@
+/* Coverage as a table.
+ * Threads: the main thread. */
 #pragma once
 
 #include "analysis/coverage/answer.h"

@@ -1,8 +1,8 @@
 /* The command that says which code ran, and which never did. */
-#include "daemon/coverage.h"
+#include "daemon/commands/coverage.h"
 
 #include "base/log.h"
-#include "daemon/coverage_text.h"
+#include "daemon/commands/coverage_text.h"
 #include "daemon/inquiry.h"
 #include "daemon/output.h"
 

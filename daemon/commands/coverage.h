@@ -1,3 +1,5 @@
+/* The command that says which code ran, for export to share.
+ * Threads: the main thread. */
 #pragma once
 
 #include "daemon/command.h"

@@ -1,3 +1,4 @@
+/* The command that says why trace does not come through. */
 #include <stdio.h>
 
 #include "base/number.h"

@@ -1,4 +1,4 @@
-/* The commands that run until a signal or their source ends them: record and serve. */
+/* The command that is the daemon: it records, serves the page, indexes and archives. */
 #include <glib-unix.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,96 +7,13 @@
 #include "analysis/index/keeper.h"
 #include "base/log.h"
 #include "daemon/archive.h"
-#include "daemon/config.h"
+#include "daemon/run.h"
 #include "daemon/switchboard.h"
 #include "recorder/courier.h"
 #include "recorder/demo/demo.h"
 
 enum {
     REVIVAL_SECONDS = 10,
-};
-
-typedef struct Run {
-    GMainLoop *loop;
-    Station *station;
-    GPtrArray *posts;
-    bool outlives_source; /* unless the source fails */
-    const char *config_path;
-    Config *config; /* as of the start */
-    unsigned seconds;
-} Run;
-
-static gboolean quit(void *loop)
-{
-    g_main_loop_quit(loop);
-    return G_SOURCE_CONTINUE;
-}
-
-/* With a configuration, one source's failure must not stop the others. */
-static void on_ended(void *context, bool failed)
-{
-    Run *run = context;
-    if (!run->config_path && (failed || !run->outlives_source))
-        g_idle_add(quit, run->loop); /* the loop may not have started yet */
-}
-
-static void run_init(Run *run)
-{
-    run->loop = g_main_loop_new(NULL, false);
-    run->station = station_new();
-    run->posts = g_ptr_array_new_with_free_func((GDestroyNotify)post_free);
-    signal(SIGPIPE, SIG_IGN);
-    g_unix_signal_add(SIGINT, quit, run->loop);
-    g_unix_signal_add(SIGTERM, quit, run->loop);
-    if (!run->config_path && signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as nohup leaves it */
-        g_unix_signal_add(SIGHUP, quit, run->loop);
-}
-
-/* Stores all that was received, whether or not the start went well. */
-static bool run_finish(Run *run, bool started, GError **error)
-{
-    bool stored = station_finish(run->station, started ? error : NULL);
-    g_ptr_array_unref(run->posts);
-    g_clear_pointer(&run->config, config_free);
-    g_main_loop_unref(run->loop);
-    return started && stored;
-}
-
-/* Takes the post. */
-static Post *add_post(Run *run, Post *post)
-{
-    post->options.ended = on_ended;
-    post->options.context = run;
-    g_ptr_array_add(run->posts, post);
-    return post;
-}
-
-static bool run_record(const Arguments *arguments, GError **error)
-{
-    if (!arguments->name || !arguments->source)
-        return error_usage(error, "record: --%s is missing; see tracekeep record --help",
-                           arguments->name ? "source" : "name");
-    Run run = {0};
-    run_init(&run);
-    Post *post = post_new(arguments, error);
-    bool started = post && post_start(add_post(&run, post), run.station, error);
-
-    /* A job that ends is left to the index command, or to the next server. */
-    g_autoptr(IndexKeeper) keeper =
-        started && !arguments->once && !g_str_has_prefix(arguments->source, "file:")
-            ? index_keeper_start(arguments_store(arguments), arguments->name)
-            : NULL;
-    if (started)
-        g_main_loop_run(run.loop);
-    return run_finish(&run, started, error);
-}
-
-const Command record_command = {
-    .name = "record",
-    .summary = "Record one source into a capture",
-    .example = "--name board --source orbtrace --elf firmware.elf --max-size 10G --pin-on fault",
-    .option_sets = OPTIONS_SOURCE | OPTIONS_TARGET | OPTIONS_SETUP,
-    .run = run_record,
 };
 
 static void start_or_report(Run *run, Post *post)
@@ -152,7 +69,7 @@ static void follow_config(Run *run, Config *config)
         }
     }
     while (config->posts->len) {
-        Post *post = add_post(run, g_ptr_array_steal_index(config->posts, 0));
+        Post *post = run_add_post(run, g_ptr_array_steal_index(config->posts, 0));
         post->options.store_directory = arguments_store(&run->config->general);
         start_or_report(run, post);
     }
@@ -217,7 +134,8 @@ static bool serve(Run *run, const Arguments *general, GPtrArray *posts, GError *
     g_autoptr(Store) store = server ? open_served(general, posts, error) : NULL;
     bool started = store != NULL;
     while (started && posts->len)
-        started = post_start(add_post(run, g_ptr_array_steal_index(posts, 0)), run->station, error);
+        started =
+            post_start(run_add_post(run, g_ptr_array_steal_index(posts, 0)), run->station, error);
     if (!started ||
         (general->demo &&
          !demo_start(run->station, &((Post *)run->posts->pdata[0])->options, error)) ||

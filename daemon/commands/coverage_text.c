@@ -1,4 +1,4 @@
-#include "daemon/coverage_text.h"
+#include "daemon/commands/coverage_text.h"
 
 #include "daemon/command.h"
 

@@ -5,7 +5,7 @@
 
 #include "analysis/exports/exports.h"
 #include "base/number.h"
-#include "daemon/coverage.h"
+#include "daemon/commands/coverage.h"
 #include "daemon/inquiry.h"
 #include "daemon/output.h"
 
