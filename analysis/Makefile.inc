@@ -52,6 +52,9 @@ libtracekeep_a_SOURCES += \
 	analysis/gdb/excerpt.c analysis/gdb/excerpt.h \
 	analysis/gdb/goal.c \
 	analysis/gdb/memory.c analysis/gdb/memory.h \
+	analysis/gdb/packets.h \
+	analysis/gdb/packets_motion.c \
+	analysis/gdb/packets_state.c \
 	analysis/gdb/playhead.c analysis/gdb/playhead.h \
 	analysis/gdb/registers.c analysis/gdb/registers.h \
 	analysis/gdb/stub.c analysis/gdb/stub.h \
@@ -64,9 +67,11 @@ libtracekeep_a_SOURCES += \
 	analysis/index/indexer.c analysis/index/indexer.h \
 	analysis/index/keeper.c analysis/index/keeper.h \
 	analysis/index/visit.c \
+	analysis/listing/activation.c analysis/listing/activation.h \
 	analysis/listing/listing.c analysis/listing/listing.h \
 	analysis/listing/page.c analysis/listing/page.h \
 	analysis/listing/step.c analysis/listing/step.h \
+	analysis/listing/stepper.c analysis/listing/stepper.h \
 	analysis/listing/views.c analysis/listing/views.h \
 	analysis/packing.h \
 	analysis/period.c analysis/period.h \
@@ -77,11 +82,13 @@ libtracekeep_a_SOURCES += \
 	analysis/report/report.c analysis/report/report.h \
 	analysis/report/split.c analysis/report/split.h \
 	analysis/report/tally.c analysis/report/tally.h \
+	analysis/rules/cases.c analysis/rules/cases.h \
 	analysis/rules/check.c analysis/rules/check.h \
 	analysis/rules/check_text.c \
 	analysis/rules/findings.c analysis/rules/findings.h \
 	analysis/rules/inspection.c analysis/rules/inspection.h \
 	analysis/rules/monitor.c analysis/rules/monitor.h \
+	analysis/rules/monitor_hear.c \
 	analysis/rules/rule.c analysis/rules/rule.h \
 	analysis/scope.c \
 	analysis/segment.c analysis/segment.h \

@@ -64,7 +64,7 @@ void runs_merge(Runs *into, const Runs *other)
 }
 
 /* A radix sort, since the indexer packs thousands of runs for every few chunks. */
-Run *runs_sorted(const Runs *runs)
+static Run *runs_sorted(const Runs *runs)
 {
     Run *sorted = g_new0(Run, runs->count + 1);
     g_autofree Run *spare = g_new0(Run, runs->count + 1);

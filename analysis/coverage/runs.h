@@ -51,8 +51,5 @@ void runs_clear(Runs *runs);
 void runs_add(Runs *runs, Run run);
 void runs_merge(Runs *into, const Runs *other);
 
-/* A copy of the runs, by their keys. */
-Run *runs_sorted(const Runs *runs);
-
 void runs_pack(const Runs *runs, GString *bytes);
 void runs_unpack(Runs *into, Unpacker *from);

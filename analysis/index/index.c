@@ -86,7 +86,8 @@ unsigned node_children(const Node *node, Node children[FAN_OUT])
     return count;
 }
 
-Node node_part_at(const Node *root, uint64_t offset)
+/* The part of the root that holds the offset. */
+static Node node_part_at(const Node *root, uint64_t offset)
 {
     uint64_t from = offset - offset % PART_SIZE;
     return (Node){{root->stretch.stream, MAX(from, root->stretch.from),
@@ -121,7 +122,7 @@ static uint64_t setup_print(Index *index, const Setup *setup)
     return *print;
 }
 
-bool index_print(Analysis *analysis, const Node *node, int64_t *print)
+static bool index_print(Analysis *analysis, const Node *node, int64_t *print)
 {
     const Stretch *stretch = &node->stretch;
     uint64_t sum = mix(ENGINE_VERSION, 2 * stretch->to + (stretch->to == stretch->stream->end));
@@ -228,6 +229,21 @@ static GBytes *read_checkpoint(Analysis *analysis, const StoredNode *part, uint6
     return found;
 }
 
+static char *index_words(GHashTable *words)
+{
+    if (!g_hash_table_size(words))
+        return NULL;
+    if (g_hash_table_size(words) > WORD_LIMIT)
+        return g_strdup(ANY_WORD);
+    GString *text = g_string_new(NULL);
+    GHashTableIter iterator;
+    void *word;
+    g_hash_table_iter_init(&iterator, words);
+    while (g_hash_table_iter_next(&iterator, &word, NULL))
+        g_string_append_printf(text, "%x ", GPOINTER_TO_UINT(word));
+    return g_string_free(text, false);
+}
+
 bool index_write(Analysis *analysis, const Node *node, const Summary *summary,
                  const GString *checkpoints, uint64_t origin)
 {
@@ -277,21 +293,6 @@ GBytes *index_checkpoint(Analysis *analysis, const StreamInfo *stream, uint64_t 
     }
     *origin = *offset = MIN(*offset, floor);
     return NULL;
-}
-
-char *index_words(GHashTable *words)
-{
-    if (!g_hash_table_size(words))
-        return NULL;
-    if (g_hash_table_size(words) > WORD_LIMIT)
-        return g_strdup(ANY_WORD);
-    GString *text = g_string_new(NULL);
-    GHashTableIter iterator;
-    void *word;
-    g_hash_table_iter_init(&iterator, words);
-    while (g_hash_table_iter_next(&iterator, &word, NULL))
-        g_string_append_printf(text, "%x ", GPOINTER_TO_UINT(word));
-    return g_string_free(text, false);
 }
 
 /* Words are written in hex, so no text can be taken for a query's syntax. */

@@ -39,13 +39,8 @@ GArray *index_roots(Analysis *analysis, const StreamInfo *stream, GError **error
 /* Returns how many there are. A node with one child is that child. */
 unsigned node_children(const Node *node, Node children[FAN_OUT]);
 
-/* The part of the root that holds the offset. */
-Node node_part_at(const Node *root, uint64_t offset);
-
 /* False while more trace may change it. */
 bool node_is_final(const Analysis *analysis, const Node *node);
-
-bool index_print(Analysis *analysis, const Node *node, int64_t *print);
 
 /* Whether the file has the node, for the trace as it is now. */
 bool index_find(Analysis *analysis, const Node *node, StoredNode *stored);
@@ -86,6 +81,5 @@ typedef struct Visitor {
 
 bool index_visit(Analysis *analysis, const Stretch *stretch, Visitor *visitor, GError **error);
 
-/* The words of a part, and the query for the parts that may hold a text: NULL if any may. */
-char *index_words(GHashTable *words);
+/* The query for the parts that may hold a text: NULL if any may. */
 char *index_query(const char *text);

@@ -39,15 +39,15 @@ static bool visit_node(Visit *visit, const Node *node, GError **error)
     if (piece.from == piece.to || visitor->done)
         return true;
     StoredNode stored;
-    VisitResult verdict = VISIT_MISSING;
+    VisitResult result = VISIT_MISSING;
     if (index_find(visit->analysis, node, &stored)) {
         if (!give_lacking(visit, error) || visitor->done)
             return visitor->done;
-        verdict = visitor->node(visitor, node, piece.from == own->from && piece.to == own->to);
+        result = visitor->node(visitor, node, piece.from == own->from && piece.to == own->to);
     }
-    if (verdict == VISIT_DONE)
+    if (result == VISIT_DONE)
         return true;
-    if (verdict == VISIT_INSIDE && !node->level)
+    if (result == VISIT_INSIDE && !node->level)
         return visitor->piece(visitor, &piece, true, error);
     if (!node->level ||
         !summaries_have_any(visit->analysis->index->summaries, own->stream, own->from, own->to)) {

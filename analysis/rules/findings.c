@@ -42,7 +42,8 @@ TimeText lapse_text(const Lapse *lapse, TimeUnit unit)
     return shown;
 }
 
-char *violation_message(const Violation *violation, const Rule *rule, TimeUnit unit)
+/* Such as "adc_read lasted 63.2 us, and may last 50 us". */
+static char *violation_message(const Violation *violation, const Rule *rule, TimeUnit unit)
 {
     const char *subject = rule->subject ? subject_name(rule->subject) : "";
     const char *other = rule->other ? subject_name(rule->other) : "";

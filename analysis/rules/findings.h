@@ -67,9 +67,6 @@ void findings_clear(Findings *findings);
 void findings_doubt(Findings *findings, DoubtKind kind, Position position, const char *reason, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* Such as "adc_read lasted 63.2 us, and may last 50 us". */
-char *violation_message(const Violation *violation, const Rule *rule, TimeUnit unit);
-
 /* As docs/reference/rules.md gives it. */
 json_t *violation_json(const Violation *violation, const Rule *rule, TimeUnit unit,
                        Analysis *analysis, const StreamInfo *stream);

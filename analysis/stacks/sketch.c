@@ -54,7 +54,7 @@ bool values_of(const Happening *happening, Values *values)
            (port && port != TASK_NAME_PORT && port != TASK_SWITCH_PORT);
 }
 
-void cell_note(Cell *cell, Values values)
+static void cell_note(Cell *cell, Values values)
 {
     Values *own = cell->series;
     Values *end = own + cell->series_count;

@@ -58,8 +58,6 @@ typedef struct Cell {
     Values series[CELL_SERIES];
 } Cell;
 
-void cell_note(Cell *cell, Values values);
-
 /* Adds the cell that follows it. */
 void cell_absorb(Cell *cell, const Cell *next);
 
