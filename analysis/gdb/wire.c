@@ -71,7 +71,7 @@ char *wire_receive(Wire *wire)
             continue;
         }
         const char *content = received->str + 1;
-        bool is_sound = end && size <= received->len &&
+        bool is_sound = end && size <= received->len && g_ascii_isxdigit(end[2]) &&
                         g_ascii_xdigit_value(end[1]) * 16 + g_ascii_xdigit_value(end[2]) ==
                             (int)checksum(content, end - content);
         char *packet = is_sound ? g_strndup(content, end - content) : NULL;

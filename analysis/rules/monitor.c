@@ -89,6 +89,9 @@ bool monitor_prepare(Monitor *monitor, Analysis *analysis, const Leg *leg)
     monitor->needs_code =
         !rule->subject || selection_is_code(analysis->functions, monitor->subject) ||
         (monitor->other && selection_is_code(analysis->functions, monitor->other));
+    monitor->other_is_single =
+        monitor->other && !selection_is_code(analysis->functions, monitor->other) &&
+        (!findings->sees_code || unit_profile(&leg->setup->unit) == PROFILE_M);
     if (!rule->subject && !findings->sees_code) {
         findings_doubt(findings, DOUBT_BLIND, position,
                        "software trace shows only samples of the code; record instruction trace");

@@ -23,8 +23,10 @@ typedef struct Monitor {
     GArray *subject; /* of FunctionId, like the next; each may be NULL */
     GArray *other;
     AddressRange address;
-    bool needs_code; /* it is not about interrupts alone */
-    int64_t limit;   /* in the clock's unit */
+    bool needs_code;        /* it is not about interrupts alone */
+    bool other_is_single;   /* a Cortex-M's interrupt, of which only one call can be open */
+    uint64_t stray_returns; /* those of the stacks, when it last heard */
+    int64_t limit;          /* in the clock's unit */
     int64_t first_limit;
 } Monitor;
 

@@ -40,16 +40,47 @@ static void open_call(Monitor *monitor, const Happening *happening, const Frame 
     cases_open(monitor, open);
 }
 
-/* A range may begin in the middle of a call, or a task come back to one from before it. */
-static void adopt_open_calls(Monitor *monitor, const Happening *happening)
+static void adopt_calls_of(Monitor *monitor, Happening happening, const Task *task)
 {
     const GArray *tracked = tracked_calls(monitor);
-    for (unsigned level = 0; tracked && level < stacks_levels(happening->stacks); level++) {
-        StackView stack = stacks_level(happening->stacks, level);
-        for (const Frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++)
+    for (unsigned level = 0; tracked && level < task->count; level++) {
+        const Stack *stack = task->levels[level];
+        happening.task = task_id(task);
+        for (const Frame *frame = stack->frames; frame < stack->frames + stack->depth; frame++)
             if (selection_has(tracked, frame->function) && cases_find_call(monitor, frame) < 0)
-                open_call(monitor, happening, frame);
+                open_call(monitor, &happening, frame);
     }
+}
+
+/* A range may begin in the middle of a call, also one of a task that waits through all of it. */
+static void adopt_open_calls(Monitor *monitor, const Happening *happening)
+{
+    const GArray *waiting = happening->stacks->waiting;
+    for (unsigned i = 0; happening->kind == HAPPENED_BEGIN && i < waiting->len; i++)
+        adopt_calls_of(monitor, *happening, &g_array_index(waiting, Task, i));
+    adopt_calls_of(monitor, *happening, &happening->stacks->task);
+}
+
+static void doubt_older_calls(Monitor *monitor, Position position)
+{
+    if (!monitor->findings.doubts[DOUBT_GAP].count)
+        findings_doubt(&monitor->findings, DOUBT_UNSEEN, position,
+                       "a call of %s may have begun unseen, before the trace or in a gap; record "
+                       "from the target's reset, or try a later --from",
+                       subject_name(monitor->rule->other));
+}
+
+/* What shows, after the forbidden one has come, that the stacks were not whole when it did. */
+static void review_forbidden(Monitor *monitor, const Happening *happening)
+{
+    const Stacks *stacks = happening->stacks;
+    bool was_in_handler =
+        happening->kind != HAPPENED_BEGIN && stacks->stray_returns != monitor->stray_returns;
+    bool has_older_tasks = happening->kind == HAPPENED_SWITCH && !stacks->saw_start &&
+                           !monitor->other_is_single && monitor->rule->scope != PER_TASK;
+    monitor->stray_returns = stacks->stray_returns;
+    if (monitor->has_begun && (was_in_handler || has_older_tasks))
+        doubt_older_calls(monitor, happening->position);
 }
 
 static void close_call(Monitor *monitor, const Happening *happening)
@@ -85,6 +116,8 @@ static void enter_forbidden(Monitor *monitor, const Happening *happening)
     }
     if (may_be_during)
         cases_doubt_unseen(monitor, happening->position);
+    else if (!monitor->other_is_single && !stacks_are_whole(happening->stacks))
+        doubt_older_calls(monitor, happening->position);
 }
 
 static void alternate(Monitor *monitor, const Happening *happening, Case now)
@@ -210,6 +243,8 @@ void monitor_hear(Monitor *monitor, const Happening *happening)
     monitor->has_ended &= happening->kind == HAPPENED_LEAVE;
     if (monitor->has_ended)
         return;
+    if (monitor->rule->kind == RULE_NEVER_DURING)
+        review_forbidden(monitor, happening);
     if (happening->kind == HAPPENED_BEGIN || happening->kind == HAPPENED_SWITCH)
         adopt_open_calls(monitor, happening);
     if (instant_earliest(happening->instant) > monitor->deadline)

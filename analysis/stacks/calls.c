@@ -111,10 +111,20 @@ static void take_call(Stacks *stacks, uint64_t from)
         stacks_push(stacks, function, turn->address, from, 0);
 }
 
+static bool is_program_entry(const Stacks *stacks, uint64_t address)
+{
+    const uint64_t thumb_bit = 1;
+    CodeRegion region;
+    return stacks->code && code_map_region(stacks->code, &stacks->context, address, &region) &&
+           region.image->entry && (region.image->entry & ~thumb_bit) == address - region.shift;
+}
+
 /* The first code of an interrupt or task, or the first that is seen. */
 static void start(Stacks *stacks)
 {
     const Turn *turn = stacks->turn;
+    if (stacks->task.count == 1 && !stacks->waiting->len && is_program_entry(stacks, turn->address))
+        stacks->saw_start = true;
     if (!(stacks->stack->frames->flags & FRAME_UNSEEN) && stacks->task.count > 1)
         stacks_push(stacks, turn_function(turn), turn->address, 0, 0);
     else if (turn_is_at_entry(turn))

@@ -48,6 +48,7 @@ static void switch_task(Stacks *stacks, FunctionId id)
     while (at && task_id(&g_array_index(stacks->waiting, Task, at - 1)) != id)
         at--;
     if (!at && stacks->waiting->len == TASK_LIMIT) {
+        stacks->saw_start = false;
         wake(stacks, 0);
         cut_to_level(stacks, 0);
     }
@@ -74,6 +75,7 @@ void stacks_return_from_interrupt(Stacks *stacks)
         stacks_close_level(stacks, 0);
     } else {
         /* Its entry was not seen, so the frames so far were its own. */
+        stacks->stray_returns++;
         stacks_pop_to(stacks, 1, FRAME_CUT);
         stacks->stack->state = STACK_FRESH;
         stacks->stack->branch = TURN_JUMP;
@@ -84,6 +86,7 @@ void stacks_return_from_interrupt(Stacks *stacks)
 /* Any task may have run meanwhile, so nothing is kept. */
 static void forget_all(Stacks *stacks)
 {
+    stacks->saw_start = false;
     lines_flush(&stacks->lines);
     cut_to_level(stacks, 0);
     while (stacks->waiting->len) {
@@ -124,6 +127,7 @@ static void enter_interrupt(Stacks *stacks, const char *name, unsigned flags)
 {
     if (stacks->task.count == NESTING_LIMIT) {
         stacks->summary->counts[COUNTED_TOO_DEEP]++;
+        stacks->saw_start = false;
         cut_to_level(stacks, 1);
         flags |= FRAME_TOO_DEEP;
     }
@@ -136,12 +140,16 @@ static void take_exception(Stacks *stacks, const Event *event)
     ExceptionScheme scheme = event->exception.scheme;
     ExceptionName name = exception_name(scheme, event->exception.number);
     bool is_reset = !g_ascii_strcasecmp(name.text, "reset");
-    if (is_reset)
+    if (is_reset) {
         forget_all(stacks);
+        stacks->saw_start = true;
+    }
     stacks_begin(stacks);
     if (stacks->stack->branch == TURN_EXCEPTION_RETURN)
         stacks_return_from_interrupt(stacks);
-    if (event->exception.tail_chained && !stacks->just_returned && stacks->task.count > 1) {
+    bool replaces_handler = event->exception.tail_chained && !stacks->just_returned;
+    stacks->stray_returns += replaces_handler && stacks->task.count == 1;
+    if (replaces_handler && stacks->task.count > 1) {
         /* A late arrival takes the place of one whose handler has not begun, and which comes again.
          */
         bool is_late = stacks->stack->state == STACK_FRESH;
@@ -177,6 +185,7 @@ static void take_exception_trace(Stacks *stacks, const Event *event)
                                        ->name))
         count--;
     cut_to_level(stacks, count);
+    stacks->stray_returns += event->exception_trace.action == EXCEPTION_EXIT && count == 1;
     if (event->exception_trace.action == EXCEPTION_EXIT && count > 1)
         stacks_close_level(stacks, 0);
     else if (event->exception_trace.action == EXCEPTION_RESUME && count == 1 &&
@@ -241,6 +250,7 @@ static void take_break(Stacks *stacks, const Event *event)
         return;
     stacks->summary->counts[counter] += event->type != EVENT_CYCLES;
     stacks_tell(stacks, (Happening){HAPPENED_GAP, .event = event});
+    stacks->saw_start &= event->type == EVENT_CYCLES;
     if (event->type == EVENT_TRACE_ON)
         g_hash_table_remove_all(stacks->entries); /* a pause can hide whole interrupts */
     if (event->type == EVENT_CYCLES)

@@ -69,6 +69,29 @@ const Context *stacks_context(const Stacks *stacks)
     return &stacks->context;
 }
 
+/* Nothing calls main but the start-up code. */
+static bool is_known_from_main(const Stacks *stacks)
+{
+    const Task *task = &stacks->task;
+    Functions *functions = stacks->ledger.functions;
+    if (!task->count || task_id(task) != functions_add_slot(functions, 0) ||
+        task->levels[0]->depth < 2 ||
+        !g_str_equal(functions_get(functions, task->levels[0]->frames[1].function)->name, "main"))
+        return false;
+    for (unsigned level = 0; level < task->count; level++) {
+        const Stack *stack = task->levels[level];
+        for (unsigned i = level ? 0 : 2; i < stack->depth; i++)
+            if (stack->frames[i].flags & (FRAME_CUT | FRAME_TOO_DEEP))
+                return false;
+    }
+    return !(task->levels[0]->frames[1].flags & FRAME_TOO_DEEP);
+}
+
+bool stacks_are_whole(const Stacks *stacks)
+{
+    return stacks->saw_start || is_known_from_main(stacks);
+}
+
 void stacks_tell(Stacks *stacks, Happening happening)
 {
     if (!stacks->listener)
@@ -100,6 +123,7 @@ static void drop_outer_half(Stacks *stacks)
     Stack *stack = stacks->stack;
     g_autofree Frame *inner = g_memdup2(stack->frames + stack->depth - kept, kept * sizeof(Frame));
     stacks->summary->counts[COUNTED_TOO_DEEP]++;
+    stacks->saw_start = false;
     stacks_pop_to(stacks, 1, FRAME_CUT);
     for (unsigned i = 0; i < kept; i++) {
         stacks_push(stacks, inner[i].function, 0, inner[i].from,

@@ -62,11 +62,18 @@ struct Stacks {
     void *listener_context;
     bool tells_calls; /* and not only interrupts */
     bool stopped;     /* by the listener */
+
+    const CodeMap *code;
+    bool saw_start;         /* of the program, and nothing has been lost or dropped since */
+    uint64_t stray_returns; /* from interrupts whose entry was not seen; it is not saved */
 };
 
 void stacks_init(Stacks *stacks, Functions *functions, const StreamInfo *stream,
                  const Clock *clock);
 void stacks_clear(Stacks *stacks);
+
+/* Whether no call can be open, in any task, that the stacks lack. */
+bool stacks_are_whole(const Stacks *stacks);
 
 /* Fills in all that any happening has, and passes it to the listener. */
 void stacks_tell(Stacks *stacks, Happening happening);

@@ -73,6 +73,7 @@ void stacks_pack(const Stacks *stacks, GString *bytes)
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         pack(bytes, fields[i]);
     lines_pack(&stacks->lines, bytes);
+    pack(bytes, stacks->saw_start);
 }
 
 void stacks_unpack(Stacks *stacks, Unpacker *from)
@@ -100,4 +101,5 @@ void stacks_unpack(Stacks *stacks, Unpacker *from)
     stacks->context.security = unpack(from);
     stacks->context.known = unpack(from);
     lines_unpack(&stacks->lines, from);
+    stacks->saw_start = from->at < from->end && unpack(from); /* older checkpoints end before it */
 }

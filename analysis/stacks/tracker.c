@@ -553,6 +553,7 @@ void tracker_enter(Tracker *tracker, const Setup *setup, const Context *context,
     tracker->times_ranges =
         setup->unit.protocol &&
         g_strv_contains((const char *[]){"etmv3", "ptm", NULL}, setup->unit.protocol->name);
+    stacks->code = setup->code;
     stacks->has_levels = setup->unit.protocol && unit_profile(&setup->unit) != PROFILE_M;
 
     /* A checkpoint knows what a sync does not restore. */

@@ -184,6 +184,75 @@ test("a call during another is found, under an interrupt or in a task that waits
   assert.notEqual(reports[4].verdict, reports[5].verdict);
 });
 
+/** The simulated run, less its frames before that fraction. */
+function cutRun(fraction) {
+  const frames = truth.FRAMES.subarray(16 * Math.round((truth.FRAMES.length / 16) * fraction));
+  return [tk.file("cut.tpiu", frames), ...truth.FRAMES_TARGET];
+}
+
+test("a call in a task that waits through the whole range is still open", () => {
+  const rule = { function: "run_due_jobs", "never-during": "crc32_byte" };
+  const { position } = check(EXACT, rule)[0].violations[0];
+  const range = ["--from", `${parseInt(position)}`, "--to", `${parseInt(position) + 1}`];
+  assert.equal(check([...EXACT, ...range], rule)[0].verdict, "fail");
+});
+
+test("a trace that starts in mid-run cannot prove that no call of a function was open", () => {
+  const sound = { function: "console_log", "never-during": "pwm_handler" };
+  const [forFunction, forInterrupt] = check(cutRun(0.5), sound, {
+    ...sound,
+    "never-during": "IRQ8",
+  });
+  assert.equal(forFunction.verdict, "unknown");
+  assert.match(forFunction.doubts[0].reason, /pwm_handler may have begun unseen/);
+  assert.equal(forInterrupt.verdict, "pass");
+
+  const store = tk.scratch();
+  tk.succeed(["import", "--store", store, "--name", "a", ...EXACT]);
+  tk.succeed(["index", "--store", store, "a"]);
+  assert.equal(check(["--store", store, "a", "--from", "600000"], sound)[0].verdict, "pass");
+});
+
+test("an interrupt that the trace starts in is not taken to be absent", () => {
+  const [ENTER, EXIT, RESUME, SYSTICK, IRQ8] = [1, 2, 3, 15, 24];
+  const run = (vector, resumed) => [
+    [vector, ENTER],
+    [vector, EXIT],
+    [resumed, RESUME],
+  ];
+  const verdict = (...steps) => {
+    const packets = steps.flatMap(([vector, action]) => [0x0e, vector, action << 4]);
+    const trace = [tk.file("itm.bin", Buffer.from(packets)), ...tk.RAW_ITM];
+    return check(trace, { interrupt: "SysTick", "never-during": "IRQ8" })[0].verdict;
+  };
+  const inside = run(SYSTICK).slice(0, 2);
+  const leaving = run(IRQ8, 0).slice(1);
+  assert.equal(verdict(...inside, ...leaving, ...run(IRQ8, 0)), "unknown");
+  assert.equal(verdict(...leaving, ...inside, ...run(IRQ8, 0)), "pass");
+});
+
+test("an outer call that the trace never returns to is in doubt, unless that is main", () => {
+  // With a return address in the trace, any of these may have called any other.
+  const elf = tk.scratch("calls.elf");
+  const names = ["main", "outer", "b", "a"];
+  const source = names.map(
+    (name) => `.type ${name}, %function\n${name}: nop\nblx r0\nblx r0\nbx lr\n.size ${name}, 16\n`,
+  );
+  const build = ["-nostdlib", "-march=armv7-a", "-Wl,-Ttext=0x10000,-e0", "-o", elf];
+  execFileSync("arm-none-eabi-gcc", [...build, tk.file("calls.s", source.join(""))]);
+  const TAKEN = 0xf7;
+  const at = (name, word) => [0x9a, 4 * names.indexOf(name) + word, 0, 0x01, 0];
+  const verdict = (outermost) => {
+    const sync = [...Array(11).fill(0), 0x80, 0x01, 0x00, 0x04, 0x81, 0x00];
+    const call = (name) => [TAKEN, ...at(name, 0), TAKEN, ...at(name, 3), TAKEN];
+    const packets = [...sync, ...at(outermost, 1), ...call("a"), ...at(outermost, 2), ...call("b")];
+    const trace = [tk.file("etm.bin", Buffer.from(packets)), "--elf", elf, "--core", "cortex-a53"];
+    const rule = { function: "a", "never-during": "b" };
+    return check([...trace, "--framing", "none", "--trace", "2=etmv4"], rule)[0].verdict;
+  };
+  assert.deepEqual(["outer", "main"].map(verdict), ["unknown", "pass"]);
+});
+
 test("calls alternate, or one comes twice", () => {
   const trials = [
     ["scheduler_lock", "scheduler_unlock"],
