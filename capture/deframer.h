@@ -1,7 +1,6 @@
-/*
- * Turns a source's bytes into bytes per trace ID. It has no timer: each ID's bytes, and the place
+/* Turns a source's bytes into bytes per trace ID. It has no timer: each ID's bytes, and the place
  * of every gap and trigger among them, are the same however the input is cut.
- */
+ * Threads: one at a time for each Deframer; the sink is called on that thread. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* Tells the framing from the first bytes of an input, by trying each on them. */
+/* Tells the framing from the first bytes of an input, by trying each on them.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/deframer.h"

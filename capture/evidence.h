@@ -1,3 +1,5 @@
+/* Rates the bytes of a port whose framing is not known, to choose among wirings.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/deframer.h"

@@ -1,4 +1,5 @@
-/* What a look at one link of the chain from probe to image has shown. */
+/* What a look at one link of the chain from probe to image has shown.
+ * Threads: one at a time for each array of findings. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* The ways in which a source wraps the bytes of its trace IDs. */
+/* The ways in which a source wraps the bytes of its trace IDs.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "base/error.h"

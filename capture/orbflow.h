@@ -1,4 +1,5 @@
-/* OrbFlow: packets of a tag, a payload and a checksum, each COBS-encoded and closed by a zero. */
+/* OrbFlow: packets of a tag, a payload and a checksum, each COBS-encoded and closed by a zero.
+ * Threads: one at a time for each Orbflow; orbflow_encode from any. */
 #pragma once
 
 #include "capture/staging.h"

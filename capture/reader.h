@@ -1,4 +1,5 @@
-/* A thread that connects a source and moves its bytes into a bounded ring, and does no more. */
+/* A thread that connects a source and moves its bytes into a bounded ring, and does no more.
+ * Threads: reader_stop and reader_fill from any; the rest one at a time for each Reader. */
 #pragma once
 
 #include "base/gap.h"

@@ -1,4 +1,5 @@
-/* Where trace bytes come from. A Reader runs a source; the drivers implement source_driver.h. */
+/* Where trace bytes come from. A Reader runs a source; the drivers implement source_driver.h.
+ * Threads: any, until a Reader takes the Source; then that reader's thread alone. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* What a kind of source implements. A new driver is also listed in source.c. */
+/* What a kind of source implements. A new driver is also listed in source.c.
+ * Threads: run and the link's functions on the reader thread; the other operations on any. */
 #pragma once
 
 #include <gio/gio.h>

@@ -1,4 +1,5 @@
-/* Gathers each ID's bytes, so that the sink gets them in large pieces. */
+/* Gathers each ID's bytes, so that the sink gets them in large pieces.
+ * Threads: one at a time for each Staging. */
 #pragma once
 
 #include "capture/deframer.h"

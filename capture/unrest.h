@@ -1,4 +1,5 @@
-/* Tells frequent errors from a single one, by their places in the input. */
+/* Tells frequent errors from a single one, by their places in the input.
+ * Threads: one at a time for each Unrest. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Collects a decoder's events, so that the sink is called once for hundreds of them. */
+/* Collects a decoder's events, so that the sink is called once for hundreds of them.
+ * Threads: one at a time for each Batch. */
 #pragma once
 
 #include <string.h>

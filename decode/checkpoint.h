@@ -1,7 +1,6 @@
-/*
- * A decoder's state as bytes, equal for decoders that will go on alike. One function per part both
+/* A decoder's state as bytes, equal for decoders that will go on alike. One function per part both
  * saves and restores it. The bytes mean nothing outside this process.
- */
+ * Threads: one at a time for each Checkpoint. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Reads the fields of one packet. Past the end it reads zeros, and the packet is incomplete. */
+/* Reads the fields of one packet. Past the end it reads zeros, and the packet is incomplete.
+ * Threads: one at a time for each Cursor. */
 #pragma once
 
 #include <stdbool.h>

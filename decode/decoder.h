@@ -1,4 +1,5 @@
-/* Bytes of one trace source in, events out. The events are the same however the bytes are cut. */
+/* Bytes of one trace source in, events out. The events are the same however the bytes are cut.
+ * Threads: one at a time for each Decoder; the sinks are called on that thread. */
 #pragma once
 
 #include "decode/protocol.h"

@@ -1,4 +1,5 @@
-/* The one vocabulary that every protocol decodes to. */
+/* The one vocabulary that every protocol decodes to.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* What the exception numbers of the protocols mean. */
+/* What the exception numbers of the protocols mean.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/event.h"

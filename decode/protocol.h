@@ -1,4 +1,5 @@
-/* One table of operations per trace protocol. Only decoder.c calls those that decode. */
+/* One table of operations per trace protocol. Only decoder.c calls those that decode.
+ * Threads: any, but one at a time for each ProtocolState. */
 #pragma once
 
 #include "decode/flow/flow.h"

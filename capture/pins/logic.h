@@ -1,4 +1,5 @@
-/* What a logic analyzer's samples are. */
+/* What a logic analyzer's samples are.
+ * Threads: any; a LogicFormat does not change once it is made. */
 #pragma once
 
 #include <glib.h>

@@ -1,5 +1,5 @@
 /* Pin samples to bytes. What the wiring leaves open is detected, and the samples wait until then.
- */
+ * Threads: one at a time for each Pins; the sink and the judge are called on that thread. */
 #pragma once
 
 #include "capture/pins/receiver.h"

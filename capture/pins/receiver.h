@@ -1,4 +1,5 @@
-/* What each kind of port implements, to turn pin samples into the bytes that the target sent. */
+/* What each kind of port implements, to turn pin samples into the bytes that the target sent.
+ * Threads: one at a time for each receiver; detect and examine from any. */
 #pragma once
 
 #include "base/gap.h"

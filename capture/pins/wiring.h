@@ -1,4 +1,5 @@
-/* Which pins carry the trace, and how. It is plain data, so that it may be copied. */
+/* Which pins carry the trace, and how. It is plain data, so that it may be copied.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "base/error.h"

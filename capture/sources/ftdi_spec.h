@@ -1,4 +1,5 @@
-/* What an "ftdi:" spec asks for. */
+/* What an "ftdi:" spec asks for.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/sources/usb.h"

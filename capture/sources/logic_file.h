@@ -1,4 +1,5 @@
-/* Readers of logic captures. Each sets *format, which the caller frees when the source ends. */
+/* Readers of logic captures. Each sets *format, which the caller frees when the source ends.
+ * Threads: the reader thread; vcd_file_recognize from any. */
 #pragma once
 
 #include "capture/source_driver.h"

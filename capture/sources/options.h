@@ -1,4 +1,5 @@
-/* What follows the scheme in a probe's spec: "[:NAME][,KEY[=VALUE]...]". */
+/* What follows the scheme in a probe's spec: "[:NAME][,KEY[=VALUE]...]".
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stdint.h>

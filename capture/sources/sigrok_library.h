@@ -1,7 +1,6 @@
-/*
- * libsigrok, loaded at its first use. Linked in, it and the libraries that it needs would add
+/* libsigrok, loaded at its first use. Linked in, it and the libraries that it needs would add
  * milliseconds to the start of every command.
- */
+ * Threads: loading under sigrok_lock; after that the table is read from any. */
 #pragma once
 
 #include <libsigrok/libsigrok.h>
@@ -54,5 +53,4 @@ typedef struct SigrokLibrary {
 /* Filled in by sigrok_library_load, for the life of the process. */
 extern SigrokLibrary sigrok;
 
-/* Not for two threads at once. */
 bool sigrok_library_load(GError **error);

@@ -1,4 +1,5 @@
-/* What the live sigrok source and the .sr reader share: the library, and running a session. */
+/* What the live sigrok source and the .sr reader share: the library, and running a session.
+ * Threads: any, but sigrok_run and sigrok_deliver on the reader thread. */
 #pragma once
 
 #include "capture/source_driver.h"

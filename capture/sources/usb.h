@@ -1,4 +1,5 @@
-/* What the drivers of all USB probes share: finding the device, errors, and the bulk reads. */
+/* What the drivers of all USB probes share: finding the device, errors, and the bulk reads.
+ * Threads: one at a time for each UsbChoice; usb_read_bulk on the reader thread. */
 #pragma once
 
 #include <libusb.h>

@@ -1,9 +1,8 @@
-/*
- * Chooses among the 16 alignments of the bytes held back. Rounds are held on the first 32, 64,
- * 128, ... bytes, so the outcome does not depend on how they arrived. A full sync settles it.
- * Without one, an alignment drops out when it breaks the format's rules more than the others,
- * names strangers where another names known IDs, or yields worse packets.
- */
+/* Chooses among the 16 alignments of the bytes held back. Rounds are held on the first 32, 64, 128,
+ * ... bytes, so the outcome does not depend on how they arrived. A full sync settles it. Without
+ * one, an alignment drops out when it breaks the format's rules more than the others, names
+ * strangers where another names known IDs, or yields worse packets.
+ * Threads: one at a time for each Contest. */
 #pragma once
 
 #include "capture/tpiu/survey.h"

@@ -1,7 +1,6 @@
-/*
- * The 16-byte frame of Arm's trace formatter, and the sync words around it (CoreSight
- * architecture, "Trace Formatter"). This and the kernel files need only the C library.
- */
+/* The 16-byte frame of Arm's trace formatter, and the sync words around it (CoreSight architecture,
+ * "Trace Formatter"). This and the kernel files need only the C library.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stdbool.h>

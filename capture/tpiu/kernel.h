@@ -1,4 +1,5 @@
-/* The inner loop: sorts the bytes of ordinary frames by ID. All kernels give the same result. */
+/* The inner loop: sorts the bytes of ordinary frames by ID. All kernels give the same result.
+ * Threads: one at a time for each Router. */
 #pragma once
 
 #include "capture/tpiu/frame.h"

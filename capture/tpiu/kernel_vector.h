@@ -8,6 +8,8 @@
  *   vector_equal_mask(vector, value)    bit n says that byte n has that value
  *   vector_store_from(out, vector, n)   16 bytes, of which the first is the vector's byte n
  *   vector_copy_plain(out, in, count)   up to count frames that hold no ID; returns how many
+ *
+ * Threads: one at a time for each Router.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* What some bytes look like when read as frames from a given place. Changes nothing. */
+/* What some bytes look like when read as frames from a given place. Changes nothing.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/deframer.h"

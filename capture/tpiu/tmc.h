@@ -1,7 +1,6 @@
-/*
- * The content of an on-chip buffer (TMC or ETB): aligned frames with no syncs. Where trace was
+/* The content of an on-chip buffer (TMC or ETB): aligned frames with no syncs. Where trace was
  * lost, Linux overwrites one frame with a barrier of four full syncs.
- */
+ * Threads: one at a time for each Tmc; tmc_is_dump from any. */
 #pragma once
 
 #include "capture/tpiu/tpiu.h"

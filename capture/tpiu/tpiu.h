@@ -1,4 +1,5 @@
-/* A stream of formatter frames: finds their alignment, watches it, and finds it again. */
+/* A stream of formatter frames: finds their alignment, watches it, and finds it again.
+ * Threads: one at a time for each Tpiu. */
 #pragma once
 
 #include "capture/staging.h"

@@ -1,8 +1,7 @@
-/*
- * Learns what a stream's frames usually look like, and doubts one that differs. A slip by an odd
+/* Learns what a stream's frames usually look like, and doubts one that differs. A slip by an odd
  * count shows as strange IDs. One by an even count leaves the IDs as they are, but moves them to
  * other places in the frame and pairs them with other flags.
- */
+ * Threads: one at a time for each Watch. */
 #pragma once
 
 #include "capture/tpiu/kernel.h"

@@ -1,4 +1,5 @@
-/* The images that one trace source sees. Once filled, it may be shared between threads. */
+/* The images that one trace source sees.
+ * Threads: one fills a CodeMap, and then any read it; one at a time for each CodeReader. */
 #pragma once
 
 #include "decode/code/symbols.h"

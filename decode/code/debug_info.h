@@ -1,4 +1,5 @@
-/* What DWARF says of an address. A unit's tables are read when first needed. Not thread-safe. */
+/* What DWARF says of an address. A unit's tables are read when first needed.
+ * Threads: one at a time for each DebugInfo, under its Symbols' lock; demangled_name from any. */
 #pragma once
 
 #include <libelf.h>

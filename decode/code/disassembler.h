@@ -1,4 +1,5 @@
-/* Instructions as text, for display only. One thread uses a disassembler at a time. */
+/* Instructions as text, for display only.
+ * Threads: one at a time for each Disassembler. */
 #pragma once
 
 #include "base/error.h"

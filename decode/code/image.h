@@ -1,4 +1,5 @@
-/* A file of code: the bytes that it puts at each address. Shared between threads, by reference. */
+/* A file of code: the bytes that it puts at each address.
+ * Threads: one loads an Image, and then any share it by reference. */
 #pragma once
 
 #include "base/error.h"

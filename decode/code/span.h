@@ -1,4 +1,5 @@
-/* Sorted arrays whose elements each begin with the addresses that they cover. */
+/* Sorted arrays whose elements each begin with the addresses that they cover.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Functions and source lines of an ELF file, read on first use. Safe to call from any thread. */
+/* Functions and source lines of an ELF file, read on first use.
+ * Threads: any; each Symbols has a lock. */
 #pragma once
 
 #include "decode/code/image.h"

@@ -1,7 +1,6 @@
-/*
- * Holds ETMv3 packets until no later one can amend them: by cancelling an instruction, by giving an
+/* Holds ETMv3 packets until no later one can amend them: by cancelling an instruction, by giving an
  * I-sync its cycle count or a placeholder its value, or by failing a store.
- */
+ * Threads: one at a time for each Backlog. */
 #pragma once
 
 #include "decode/etmv3/packet.h"

@@ -1,4 +1,5 @@
-/* What the registers of an ETMv3 or a PTM say about its trace. The two share a register map. */
+/* What the registers of an ETMv3 or a PTM say about its trace. The two share a register map.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/protocol.h"

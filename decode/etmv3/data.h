@@ -1,4 +1,5 @@
-/* Ties ETMv3 data packets to the latest instruction that transfers data. */
+/* Ties ETMv3 data packets to the latest instruction that transfers data.
+ * Threads: one at a time for each DataOwner. */
 #pragma once
 
 #include "decode/etmv3/packet.h"

@@ -1,4 +1,5 @@
-/* ETMv3.0 to 3.5, as in Arm's IHI 0014Q. */
+/* ETMv3.0 to 3.5, as in Arm's IHI 0014Q.
+ * Threads: as for any Protocol: one at a time for each state. */
 #pragma once
 
 #include "decode/protocol.h"

@@ -1,4 +1,5 @@
-/* The fields and packets that ETMv3 and PTM encode alike. */
+/* The fields and packets that ETMv3 and PTM encode alike.
+ * Threads: one at a time for each Etmv3Reader. */
 #pragma once
 
 #include "decode/cursor.h"

@@ -1,4 +1,5 @@
-/* What the ETMv3 and PTM decoders do alike: keeping in sync, and acting on their common packets. */
+/* What the ETMv3 and PTM decoders do alike: keeping in sync, and acting on their common packets.
+ * Threads: one at a time for each Follower. */
 #pragma once
 
 #include "decode/etmv3/packet.h"

@@ -1,7 +1,6 @@
-/*
- * Parses ETMv3 packets, and undoes their compression. It knows nothing of the code. PTM grew out of
+/* Parses ETMv3 packets, and undoes their compression. It knows nothing of the code. PTM grew out of
  * ETMv3, and its packets parse to the same type.
- */
+ * Threads: one at a time for each Etmv3History. */
 #pragma once
 
 #include "decode/etmv3/config.h"

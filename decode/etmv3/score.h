@@ -1,4 +1,5 @@
-/* Weighs the evidence that bytes are ETMv3 or PTM, when the registers are not known. */
+/* Weighs the evidence that bytes are ETMv3 or PTM, when the registers are not known.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/etmv3/packet.h"

@@ -1,4 +1,5 @@
-/* The ETMv3 decoder's state, which its parts share. */
+/* The ETMv3 decoder's state, which its parts share.
+ * Threads: one at a time for each Etmv3. */
 #pragma once
 
 #include "decode/etmv3/backlog.h"

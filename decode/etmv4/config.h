@@ -1,4 +1,5 @@
-/* What an ETMv4 or ETE unit's registers mean for decoding. */
+/* What an ETMv4 or ETE unit's registers mean for decoding.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/protocol.h"

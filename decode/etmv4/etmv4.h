@@ -1,4 +1,5 @@
-/* ETMv4 and ETE instruction trace. */
+/* ETMv4 and ETE instruction trace.
+ * Threads: as for any Protocol: one at a time for each state. */
 #pragma once
 
 #include "decode/protocol.h"

@@ -1,4 +1,5 @@
-/* Parses ETMv4 and ETE packets, and undoes their compression. It knows nothing of the code. */
+/* Parses ETMv4 and ETE packets, and undoes their compression. It knows nothing of the code.
+ * Threads: one at a time for each Etmv4History. */
 #pragma once
 
 #include "decode/etmv4/config.h"

@@ -1,4 +1,5 @@
-/* Holds elements while they are speculative, until the trace commits or cancels them. */
+/* Holds elements while they are speculative, until the trace commits or cancels them.
+ * Threads: one at a time for each ElementQueue. */
 #pragma once
 
 #include "decode/etmv4/packet.h"

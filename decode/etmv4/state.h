@@ -1,4 +1,5 @@
-/* The ETMv4 decoder's state, which its parts share. */
+/* The ETMv4 decoder's state, which its parts share.
+ * Threads: one at a time for each Etmv4. */
 #pragma once
 
 #include "decode/etmv4/queue.h"

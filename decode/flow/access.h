@@ -1,4 +1,5 @@
-/* Tells what data an A32 or T32 instruction transfers. */
+/* Tells what data an A32 or T32 instruction transfers.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/event.h"

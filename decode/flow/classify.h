@@ -1,4 +1,5 @@
-/* Tells what an instruction does to the program flow. */
+/* Tells what an instruction does to the program flow.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/event.h"

@@ -1,7 +1,6 @@
-/*
- * Follows the program through the block graph, as a protocol's elements tell it to, and emits the
+/* Follows the program through the block graph, as a protocol's elements tell it to, and emits the
  * ranges that ran. Where trace and image disagree it follows the trace, and warns.
- */
+ * Threads: one at a time for each Flow. */
 #pragma once
 
 #include "decode/batch.h"

@@ -1,4 +1,5 @@
-/* The basic blocks of the code, each decoded once, when the trace first reaches it. */
+/* The basic blocks of the code, each decoded once, when the trace first reaches it.
+ * Threads: one at a time for each Graph. */
 #pragma once
 
 #include "decode/code/code_map.h"

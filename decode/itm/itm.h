@@ -1,4 +1,5 @@
-/* ITM and DWT packets of Cortex-M. */
+/* ITM and DWT packets of Cortex-M.
+ * Threads: as for any Protocol: one at a time for each state. */
 #pragma once
 
 #include "decode/protocol.h"

@@ -1,4 +1,5 @@
-/* Parses ITM and DWT packets. It keeps no state. */
+/* Parses ITM and DWT packets.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* What each PTM packet means for the program flow. An atom runs through the next waypoint. */
+/* What each PTM packet means for the program flow. An atom runs through the next waypoint.
+ * Threads: one at a time for each Follower. */
 #pragma once
 
 #include "decode/etmv3/follower.h"

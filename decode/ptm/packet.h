@@ -1,4 +1,5 @@
-/* Parses PTM packets, and undoes their compression. It knows nothing of the code. */
+/* Parses PTM packets, and undoes their compression. It knows nothing of the code.
+ * Threads: one at a time for each Etmv3History. */
 #pragma once
 
 #include "decode/cursor.h"

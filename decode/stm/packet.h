@@ -1,4 +1,5 @@
-/* Parses STPv2 packets. Places and lengths count nibbles; a byte's low nibble comes first. */
+/* Parses STPv2 packets. Places and lengths count nibbles; a byte's low nibble comes first.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <glib.h>

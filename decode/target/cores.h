@@ -1,4 +1,5 @@
-/* What a core's name tells: its profile, its trace unit, and that unit's usual registers. */
+/* What a core's name tells: its profile, its trace unit, and that unit's usual registers.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* Addresses as users give them: a number, a symbol of an ELF file, or FIRST..END of either. */
+/* Addresses as users give them: a number, a symbol of an ELF file, or FIRST..END of either.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/target/target.h"

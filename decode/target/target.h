@@ -1,4 +1,5 @@
-/* The description of what was traced: cores, trace units, clocks and code. */
+/* The description of what was traced: cores, trace units, clocks and code.
+ * Threads: any may read a Target while none changes it. */
 #pragma once
 
 #include "decode/code/image.h"

@@ -1,4 +1,5 @@
-/* Which of a target's images a processor sees, and which of them holds where they overlap. */
+/* Which of a target's images a processor sees, and which of them holds where they overlap.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "decode/code/code_map.h"

@@ -1,4 +1,5 @@
-/* The parts of a target description as users type them. Files are read at once. */
+/* The parts of a target description as users type them. Files are read at once.
+ * Threads: one at a time for each Target. */
 #pragma once
 
 #include "decode/target/target.h"

@@ -1,4 +1,5 @@
-/* Joins the symbols of a port of 1, 2 or 4 pins into bytes, and follows slips of the boundary. */
+/* Joins the symbols of a port of 1, 2 or 4 pins into bytes, and follows slips of the boundary.
+ * Threads: one at a time for each Aligner. */
 #pragma once
 
 #include "capture/pins/parallel/stage.h"

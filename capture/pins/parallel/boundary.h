@@ -1,7 +1,6 @@
-/*
- * Keeps track of where raw words of several bytes begin. After a lost byte, spare bits that were
+/* Keeps track of where raw words of several bytes begin. After a lost byte, spare bits that were
  * steady change, or data passes for triggers. So at either sign the boundary is weighed again.
- */
+ * Threads: one at a time for each Boundary. */
 #pragma once
 
 #include "capture/pins/parallel/port.h"

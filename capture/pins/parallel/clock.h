@@ -1,4 +1,5 @@
-/* Tells a clock from other channels. */
+/* Tells a clock from other channels.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/receiver.h"

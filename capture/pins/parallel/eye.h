@@ -1,4 +1,5 @@
-/* The timing of oversampled pins: where the clock's edges are, and when to read the data. */
+/* The timing of oversampled pins: where the clock's edges are, and when to read the data.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <string.h>

@@ -1,7 +1,6 @@
-/*
- * Holds back the start of a stream until a setting has been learned from it. It asks at fixed
+/* Holds back the start of a stream until a setting has been learned from it. It asks at fixed
  * sizes, so the outcome does not depend on how the stream is cut.
- */
+ * Threads: one at a time for each Gate. */
 #pragma once
 
 #include <glib.h>

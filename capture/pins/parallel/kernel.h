@@ -1,4 +1,5 @@
-/* The inner loops of the parallel receiver. All sets give the same results. Needs no GLib. */
+/* The inner loops of the parallel receiver. All sets give the same results. Needs no GLib.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stddef.h>

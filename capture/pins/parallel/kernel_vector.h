@@ -1,7 +1,6 @@
-/*
- * The loops that the vector kernels share. The including file defines VECTOR_TARGET, VECTOR_INLINE,
+/* The loops that the vector kernels share. The including file defines VECTOR_TARGET, VECTOR_INLINE,
  * PACK_SYMBOLS, Group, changed_bytes, store_offsets, group_load, group_store and pack_step.
- */
+ * Threads: any; it keeps no state. */
 #pragma once
 
 enum {

@@ -1,4 +1,5 @@
-/* Does what an FPGA does: reads oversampled pins at each clock edge, and makes a word of them. */
+/* Does what an FPGA does: reads oversampled pins at each clock edge, and makes a word of them.
+ * Threads: one at a time for each Latch. */
 #pragma once
 
 #include "capture/pins/parallel/port.h"

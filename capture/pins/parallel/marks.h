@@ -1,7 +1,6 @@
-/*
- * The bit patterns that show where a byte ends. A symbol is a byte whose low 1, 2 or 4 bits are
+/* The bit patterns that show where a byte ends. A symbol is a byte whose low 1, 2 or 4 bits are
  * what a narrow port sent at one clock edge.
- */
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,5 @@
-/* The parts of parallel_receiver. */
+/* The parts of parallel_receiver.
+ * Threads: one at a time for each receiver; the rest from any. */
 #pragma once
 
 #include "capture/pins/parallel/stage.h"

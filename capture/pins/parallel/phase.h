@@ -1,4 +1,5 @@
-/* Weighs where bytes begin among the symbols of a narrow port. */
+/* Weighs where bytes begin among the symbols of a narrow port.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/parallel/marks.h"

@@ -1,4 +1,5 @@
-/* Turns a port's words, one for each clock edge, into bytes and triggers. */
+/* Turns a port's words, one for each clock edge, into bytes and triggers.
+ * Threads: one at a time for each Port. */
 #pragma once
 
 #include "capture/pins/parallel/stage.h"

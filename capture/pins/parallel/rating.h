@@ -1,4 +1,5 @@
-/* How much the bytes that come of some wiring look like trace. */
+/* How much the bytes that come of some wiring look like trace.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/receiver.h"

@@ -1,4 +1,5 @@
-/* All channels as they are at each clock edge, with long idle stretches cut short. */
+/* All channels as they are at each clock edge, with long idle stretches cut short.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/parallel/eye.h"

@@ -1,4 +1,5 @@
-/* Looks for the data pins of a port, their order and TRACECTL among the channels. */
+/* Looks for the data pins of a port, their order and TRACECTL among the channels.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/parallel/rating.h"

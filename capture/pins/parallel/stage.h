@@ -1,4 +1,5 @@
-/* What the stages of the parallel receiver share. */
+/* What the stages of the parallel receiver share.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/parallel/kernel.h"

@@ -1,4 +1,5 @@
-/* What oversampled pins show of a port's timing, as findings. */
+/* What oversampled pins show of a port's timing, as findings.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/receiver.h"

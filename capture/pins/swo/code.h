@@ -1,7 +1,6 @@
-/*
- * The two line codes of SWO. A frame is an NRZ byte or a Manchester packet. A unit is the shortest
+/* The two line codes of SWO. A frame is an NRZ byte or a Manchester packet. A unit is the shortest
  * pulse of the code, in samples.
- */
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* Samples of the SWO pin to bytes, following the target's clock. */
+/* Samples of the SWO pin to bytes, following the target's clock.
+ * Threads: one at a time for each SwoDecoder. */
 #pragma once
 
 #include "capture/pins/swo/code.h"

@@ -1,4 +1,5 @@
-/* Finds where one channel of a run of samples changes. */
+/* Finds where one channel of a run of samples changes.
+ * Threads: one at a time for each EdgeFinder. */
 #pragma once
 
 #include <stdbool.h>

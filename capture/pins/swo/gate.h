@@ -1,7 +1,6 @@
-/*
- * Noise and a wrong rate yield many frames that look right. So bytes are held back until those
+/* Noise and a wrong rate yield many frames that look right. So bytes are held back until those
  * around them have shown the line to be sound, and a run of errors becomes one gap.
- */
+ * Threads: one at a time for each SwoGate. */
 #pragma once
 
 #include "capture/pins/receiver.h"

@@ -1,4 +1,5 @@
-/* A stretch of one pin, as pulses of alternating level. */
+/* A stretch of one pin, as pulses of alternating level.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Tries readings of one channel on held samples, for detection and diagnosis. */
+/* Tries readings of one channel on held samples, for detection and diagnosis.
+ * Threads: any; it keeps no state. */
 #pragma once
 
 #include "capture/pins/swo/decoder.h"

@@ -1,4 +1,5 @@
-/* Reads a value change dump (IEEE 1364, clause 18) as the levels of up to 64 channels. */
+/* Reads a value change dump (IEEE 1364, clause 18) as the levels of up to 64 channels.
+ * Threads: one at a time for each VcdParser. */
 #pragma once
 
 #include <stdint.h>
