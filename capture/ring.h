@@ -1,7 +1,6 @@
 /* A bounded queue of bytes and of the events between them, from one thread to one other. The writer
  * reads straight into it, and the taker uses the bytes where they lie.
- * Threads: ring_take and ring_abandon from the taker, ring_fill from any, the rest from the writer.
- * */
+ * Threads: the taker calls ring_take and ring_abandon, any ring_fill, the writer the rest. */
 #pragma once
 
 #include "capture/reader.h"

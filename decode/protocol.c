@@ -52,13 +52,27 @@ const Protocol *protocol_find(const char *name, GError **error)
     return NULL;
 }
 
+int64_t protocol_count_syncs(const uint8_t *(*find_sync)(const uint8_t *bytes, size_t size),
+                             const uint8_t *bytes, size_t size)
+{
+    int64_t count = 0;
+    for (const uint8_t *at = bytes; (at = find_sync(at, bytes + size - at)); at++)
+        count++;
+    return count;
+}
+
 static const Protocol *best_protocol(const uint8_t *bytes, size_t size, int64_t *best_score)
 {
     const Protocol *best = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++) {
-        int64_t score = protocols[i]->score(bytes, size);
-        if (!best || score > *best_score) {
-            best = protocols[i];
+    *best_score = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(protocols) && size; i++) {
+        const Protocol *protocol = protocols[i];
+        if (i && protocol->score == protocols[i - 1]->score)
+            continue;
+        int64_t score = protocol->score_against ? protocol->score_against(bytes, size, *best_score)
+                                                : protocol->score(bytes, size);
+        if (score > *best_score) {
+            best = protocol;
             *best_score = score;
         }
     }
@@ -67,14 +81,13 @@ static const Protocol *best_protocol(const uint8_t *bytes, size_t size, int64_t 
 
 const Protocol *protocol_guess(const uint8_t *bytes, size_t size)
 {
-    int64_t score = 0;
-    const Protocol *best = best_protocol(bytes, size, &score);
-    return score > 0 ? best : NULL;
+    int64_t score;
+    return best_protocol(bytes, size, &score);
 }
 
 int64_t protocol_score_any(const uint8_t *bytes, size_t size)
 {
-    int64_t score = 0;
+    int64_t score;
     best_protocol(bytes, size, &score);
     return score;
 }

@@ -79,7 +79,18 @@ struct Protocol {
 
     /* Evidence that the bytes are of this protocol: above 0 for, below 0 against. */
     int64_t (*score)(const uint8_t *bytes, size_t size);
+
+    /* Optional. As score if that is above the rival's; else it may give up, with no more than it.
+     */
+    int64_t (*score_against)(const uint8_t *bytes, size_t size, int64_t rival);
 };
+
+/* A rival that no score falls to, with room to subtract from. */
+#define NO_RIVAL (INT64_MIN / 2)
+
+/* For bounding a score: how often the search finds a sync in the bytes. */
+int64_t protocol_count_syncs(const uint8_t *(*find_sync)(const uint8_t *bytes, size_t size),
+                             const uint8_t *bytes, size_t size);
 
 const Protocol *protocol_find(const char *name, GError **error);
 
@@ -89,5 +100,5 @@ const Protocol *protocol_at(unsigned index);
 /* The protocol that the bytes fit best, or NULL if they fit none. */
 const Protocol *protocol_guess(const uint8_t *bytes, size_t size);
 
-/* The best score that any protocol gives. */
+/* The best score that any protocol gives, or 0 if none is above that. */
 int64_t protocol_score_any(const uint8_t *bytes, size_t size);

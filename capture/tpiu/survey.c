@@ -26,18 +26,33 @@ static bool is_text(const uint8_t *frame)
     return true;
 }
 
+/* id is the one in force before the frame. */
+static bool has_dirty_padding(const uint8_t *frame, unsigned id)
+{
+    Slot slots[FRAME_SLOTS];
+    frame_split(frame, slots);
+    for (unsigned i = 0; i < FRAME_SLOTS; i++) {
+        if (slots[i].is_id)
+            id = slots[i].value;
+        else if (id == ID_PADDING && slots[i].value != 0)
+            return true;
+    }
+    return false;
+}
+
 static Oddities inspect(Walk *walk, const bool *known_ids, const uint8_t *frame)
 {
     Oddities found = {.illegal = frame_has_stray_flag(frame)};
     unsigned strangers = 0;
-    Slot slots[FRAME_SLOTS];
-    frame_split(frame, slots);
-    for (unsigned i = 0; i < FRAME_SLOTS; i++) {
-        if (!slots[i].is_id) {
-            found.dirty_padding |= walk->id == ID_PADDING && slots[i].value != 0;
-            continue;
-        }
-        unsigned id = walk->id = slots[i].value;
+    unsigned first_id = walk->id;
+    bool is_padded = first_id == ID_PADDING;
+    unsigned places = 0;
+    for (unsigned at = 0; at < FRAME_SLOTS; at += 2)
+        places |= (frame[at] & 1U) << at;
+    for (; places; places &= places - 1) {
+        unsigned at = __builtin_ctz(places);
+        unsigned id = walk->id = frame[at] >> 1;
+        is_padded |= id == ID_PADDING;
         if (id == ID_PADDING || id_is_marker(id))
             continue;
         found.illegal |= !id_is_source(id);
@@ -45,10 +60,11 @@ static Oddities inspect(Walk *walk, const bool *known_ids, const uint8_t *frame)
         walk->seen[id] = true;
         walk->survey.mentions += id_is_source(id);
         walk->survey.known_mentions += known_ids[id];
-        walk->survey.leading_mentions += i == 0;
+        walk->survey.leading_mentions += at == 0 && !(frame[FRAME_SLOTS] & 1); /* not delayed */
         strangers += !known_ids[id];
     }
     found.illegal |= strangers >= 2 && is_text(frame);
+    found.dirty_padding = is_padded && has_dirty_padding(frame, first_id);
     return found;
 }
 

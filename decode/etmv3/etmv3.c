@@ -35,15 +35,22 @@ static bool etmv3_restart(ProtocolState *state)
     return follower_restart((Follower *)state, &dialect);
 }
 
-static int64_t etmv3_score(const uint8_t *bytes, size_t size)
+static int64_t etmv3_score_against(const uint8_t *bytes, size_t size, int64_t rival)
 {
     /* Every P-header that is valid without cycle accuracy is valid with it. */
-    static const Etmv3Config modes[] = {
-        {.cycle_accurate = true, .alternative_branches = true},
-        {.cycle_accurate = true},
-        {.cycle_accurate = true, .data_addresses = true},
+    static Etmv3Scorer scorer = {
+        .parse = etmv3_parse,
+        .mode_count = 3,
+        .modes = {{.cycle_accurate = true, .alternative_branches = true},
+                  {.cycle_accurate = true},
+                  {.cycle_accurate = true, .data_addresses = true}},
     };
-    return etmv3_score_modes(etmv3_parse, modes, G_N_ELEMENTS(modes), bytes, size);
+    return etmv3_score_modes(&scorer, bytes, size, rival);
+}
+
+static int64_t etmv3_score(const uint8_t *bytes, size_t size)
+{
+    return etmv3_score_against(bytes, size, NO_RIVAL);
 }
 
 const Protocol etmv3_protocol = {
@@ -56,4 +63,5 @@ const Protocol etmv3_protocol = {
     .restart = etmv3_restart,
     .find_sync = etmv3_find_sync,
     .score = etmv3_score,
+    .score_against = etmv3_score_against,
 };

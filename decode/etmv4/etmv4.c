@@ -218,7 +218,8 @@ static const char *const registers[] = {
         .no_sync_advice = "set the sync period register TRCSYNCPR to 0xC (every 4 kB)", \
         .state_size = sizeof(Etmv4), .open = etmv4_open, .close = etmv4_close,          \
         .decode = etmv4_decode, .restart = etmv4_restart, .find_sync = etmv4_find_sync, \
-        .score = etmv4_score, .checkpoint = etmv4_checkpoint,                           \
+        .score = etmv4_score, .score_against = etmv4_score_against,                     \
+        .checkpoint = etmv4_checkpoint,                                                 \
     }
 
 const Protocol etmv4_protocol = ETMV4_PROTOCOL("etmv4");

@@ -339,7 +339,7 @@ const uint8_t *etmv4_find_sync(const uint8_t *bytes, size_t size)
     return memmem(bytes, size, sync, sizeof sync);
 }
 
-int64_t etmv4_score(const uint8_t *bytes, size_t size)
+int64_t etmv4_score_against(const uint8_t *bytes, size_t size, int64_t rival)
 {
     /* Three in four random headers are valid, so an error must outweigh many good packets. */
     const int64_t sync_worth = 256;
@@ -349,8 +349,12 @@ int64_t etmv4_score(const uint8_t *bytes, size_t size)
     Etmv4Packet packet;
     int64_t score = 0;
     bool after_sync = false;
+    int64_t ceiling =
+        (int64_t)size + sync_worth * protocol_count_syncs(etmv4_find_sync, bytes, size);
     for (size_t at = 0, length;
          (length = etmv4_parse(&plain, &history, bytes + at, size - at, &packet)); at += length) {
+        if (score + ceiling - (int64_t)at <= rival)
+            return rival;
         if (packet.kind == ETMV4_BAD || packet.kind == ETMV4_SHORT_SYNC)
             score -= error_cost;
         else if (after_sync)
@@ -360,4 +364,9 @@ int64_t etmv4_score(const uint8_t *bytes, size_t size)
         after_sync = packet.kind == ETMV4_SYNC;
     }
     return score;
+}
+
+int64_t etmv4_score(const uint8_t *bytes, size_t size)
+{
+    return etmv4_score_against(bytes, size, NO_RIVAL);
 }

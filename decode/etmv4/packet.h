@@ -81,6 +81,7 @@ void etmv4_describe_packet(const Etmv4Packet *packet, GString *out);
 
 const uint8_t *etmv4_find_sync(const uint8_t *bytes, size_t size);
 int64_t etmv4_score(const uint8_t *bytes, size_t size);
+int64_t etmv4_score_against(const uint8_t *bytes, size_t size, int64_t rival);
 
 static inline void etmv4_remember(Etmv4History *history, Etmv4Address address)
 {

@@ -28,13 +28,20 @@ static bool ptm_restart(ProtocolState *state)
     return follower_restart((Follower *)state, &dialect);
 }
 
+static int64_t ptm_score_against(const uint8_t *bytes, size_t size, int64_t rival)
+{
+    static Etmv3Scorer scorer = {
+        .parse = ptm_parse,
+        .mode_count = 2,
+        .modes = {{.ptm = true, .alternative_branches = true},
+                  {.ptm = true, .alternative_branches = true, .cycle_accurate = true}},
+    };
+    return etmv3_score_modes(&scorer, bytes, size, rival);
+}
+
 static int64_t ptm_score(const uint8_t *bytes, size_t size)
 {
-    static const Etmv3Config modes[] = {
-        {.ptm = true, .alternative_branches = true},
-        {.ptm = true, .alternative_branches = true, .cycle_accurate = true},
-    };
-    return etmv3_score_modes(ptm_parse, modes, G_N_ELEMENTS(modes), bytes, size);
+    return ptm_score_against(bytes, size, NO_RIVAL);
 }
 
 const Protocol ptm_protocol = {
@@ -47,4 +54,5 @@ const Protocol ptm_protocol = {
     .restart = ptm_restart,
     .find_sync = etmv3_find_sync,
     .score = ptm_score,
+    .score_against = ptm_score_against,
 };
