@@ -125,14 +125,16 @@ Rating survey_rate(const Window *window, const Survey *survey)
             break;
         Slot slots[FRAME_SLOTS];
         frame_split(token.frame, slots);
-        for (unsigned i = 0; i < FRAME_SLOTS; i++) {
-            if (slots[i].is_id) {
-                id = slots[i].value;
-            } else if (id_is_source(id)) {
-                if (!streams[id])
-                    streams[id] = g_byte_array_new();
-                g_byte_array_append(streams[id], &slots[i].value, 1);
-            }
+        for (unsigned i = 0; i < FRAME_SLOTS;) {
+            uint8_t run[FRAME_SLOTS];
+            unsigned size = 0;
+            for (; i < FRAME_SLOTS && !slots[i].is_id; i++)
+                run[size++] = slots[i].value;
+            if (size && id_is_source(id))
+                streams[id] =
+                    g_byte_array_append(streams[id] ? streams[id] : g_byte_array_new(), run, size);
+            if (i < FRAME_SLOTS)
+                id = slots[i++].value;
         }
     }
 

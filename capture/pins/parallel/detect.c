@@ -51,13 +51,29 @@ static void search_clocks(const Wiring *given, const Samples *samples, const Jud
     }
 }
 
+/* Syncs show at little cost, whereas garbage keeps the judge long. So those with some go first. */
+static void rate_guesses(GArray *guesses, const Samples *samples, const Judge *judge)
+{
+    g_autoptr(GPtrArray) unsynced = g_ptr_array_new();
+    for (unsigned i = 0; i < guesses->len; i++) {
+        Guess *guess = &g_array_index(guesses, Guess, i);
+        if (guess->rating.synced || wiring_shows_syncs(&guess->wiring, samples))
+            guess->rating = rate_wiring(&guess->wiring, samples, judge);
+        else
+            g_ptr_array_add(unsynced, guess);
+    }
+    if (has_synced(guesses))
+        return;
+    for (unsigned i = 0; i < unsynced->len; i++) {
+        Guess *guess = unsynced->pdata[i];
+        guess->rating = rate_wiring(&guess->wiring, samples, judge);
+    }
+}
+
 /* Leaves those that are trace, and of those only the ones with syncs if there are any. */
 static void keep_trace(GArray *guesses, const Samples *samples, const Judge *judge)
 {
-    for (unsigned i = 0; i < guesses->len; i++) {
-        Guess *guess = &g_array_index(guesses, Guess, i);
-        guess->rating = rate_wiring(&guess->wiring, samples, judge);
-    }
+    rate_guesses(guesses, samples, judge);
     bool synced = has_synced(guesses);
     for (unsigned i = guesses->len; i--;) {
         Rating *rating = &g_array_index(guesses, Guess, i).rating;

@@ -6,15 +6,12 @@
 #include "capture/tpiu/frame.h"
 
 enum {
-    SYNC = 4,
     SPARE_SYNCS = 10, /* kept, so that a port that only idles still scores a little */
     PART_SIZE = 16 * 1024,
     JUDGED_PARTS = 4,
     SAMPLE_SIZE = 320,
     TELLING_VALUES = 12, /* bytes with fewer different values may be padding */
 };
-
-static const uint8_t full_sync[SYNC] = {0xFF, 0xFF, 0xFF, 0x7F};
 
 static bool is_varied(const uint8_t *bytes, size_t size)
 {
@@ -42,11 +39,12 @@ bool bytes_are_synced(const uint8_t *bytes, size_t size)
     size_t whole = 0;
     size_t broken = 0;
     const uint8_t *end = bytes + size;
-    const uint8_t *at = size ? memmem(bytes, size, full_sync, SYNC) : NULL;
-    for (const uint8_t *next; at && (next = memmem(at + SYNC, end - at - SYNC, full_sync, SYNC));
+    const uint8_t *at = size ? memmem(bytes, size, FULL_SYNC, FULL_SYNC_SIZE) : NULL;
+    for (const uint8_t *next; at && (next = memmem(at + FULL_SYNC_SIZE, end - at - FULL_SYNC_SIZE,
+                                                   FULL_SYNC, FULL_SYNC_SIZE));
          at = next) {
-        size_t length = next - at - SYNC;
-        for (at += SYNC; at + 1 < next; at += 2)
+        size_t length = next - at - FULL_SYNC_SIZE;
+        for (at += FULL_SYNC_SIZE; at + 1 < next; at += 2)
             length -= at[0] == 0xFF && at[1] == 0x7F ? 2 : 0;
         whole += length % FRAME_SIZE == 0;
         broken += length % FRAME_SIZE != 0;
@@ -62,12 +60,13 @@ static void drop_filler(GByteArray *array)
     for (size_t at = 0; at < array->len;) {
         const uint8_t *here = bytes + at;
         size_t left = array->len - at;
-        bool repeats = left >= 2 * SYNC && memcmp(here, here + SYNC, SYNC) == 0;
-        bool is_sync = repeats && memcmp(here, full_sync, SYNC) == 0;
+        bool repeats =
+            left >= 2 * FULL_SYNC_SIZE && memcmp(here, here + FULL_SYNC_SIZE, FULL_SYNC_SIZE) == 0;
+        bool is_sync = repeats && memcmp(here, FULL_SYNC, FULL_SYNC_SIZE) == 0;
         if (is_sync && !spare_syncs) {
-            at += SYNC;
+            at += FULL_SYNC_SIZE;
         } else if (repeats && !is_sync && left >= 2 * FRAME_SIZE &&
-                   memcmp(here, here + SYNC, 2 * FRAME_SIZE - SYNC) == 0) {
+                   memcmp(here, here + FULL_SYNC_SIZE, 2 * FRAME_SIZE - FULL_SYNC_SIZE) == 0) {
             at += FRAME_SIZE;
         } else {
             spare_syncs -= is_sync;
@@ -95,4 +94,16 @@ Rating rate_wiring(const Wiring *wiring, const Samples *samples, const Judge *ju
 {
     g_autoptr(GByteArray) bytes = parallel_decode(wiring, samples, judge);
     return rate_bytes(bytes, judge, JUDGED_PARTS * PART_SIZE);
+}
+
+static int64_t abstain(void *context G_GNUC_UNUSED, const uint8_t *bytes G_GNUC_UNUSED,
+                       size_t size G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+bool wiring_shows_syncs(const Wiring *wiring, const Samples *samples)
+{
+    g_autoptr(GByteArray) bytes = parallel_decode(wiring, samples, &(Judge){abstain, NULL});
+    return bytes_are_synced(bytes->data, bytes->len);
 }

@@ -21,6 +21,9 @@ Rating rate_bytes(GByteArray *bytes, const Judge *judge, size_t most_judged);
 
 Rating rate_wiring(const Wiring *wiring, const Samples *samples, const Judge *judge);
 
+/* Whether its bytes are synced when no judge helps to find where they begin. */
+bool wiring_shows_syncs(const Wiring *wiring, const Samples *samples);
+
 static inline bool rating_is_trace(Rating rating)
 {
     return rating.synced || rating.score > (int64_t)rating.size / 8;

@@ -7,6 +7,7 @@ enum {
     REPEAT_WORDS = 128, /* whole frames at any width */
     BLOCK_SAMPLES = 64 * 1024,
     EYE_EDGES = 256 * 1024,
+    GATHERED_WORDS = 128,
     FEW_TRIGGERS = 8,
     EVIDENT_CYCLES = 32,
 };
@@ -107,6 +108,20 @@ void readings_fit_ctl(const Readings *readings, int ctl, CtlFit fits[MOST_CHANNE
     }
 }
 
+/* The data pins of up to GATHERED_WORDS words. Loops of a fixed length are made into vectors. */
+static void gather_pins(const uint64_t *words, size_t count, const Wiring *wiring,
+                        uint64_t values[restrict GATHERED_WORDS])
+{
+    uint64_t block[GATHERED_WORDS] = {0};
+    memcpy(block, words, MIN(count, GATHERED_WORDS) * sizeof *words);
+    memset(values, 0, sizeof block);
+    for (unsigned pin = 0; pin < wiring->width; pin++) {
+        int channel = wiring->data[pin];
+        for (unsigned i = 0; i < GATHERED_WORDS; i++)
+            values[i] |= (block[i] >> channel & 1) << pin;
+    }
+}
+
 GByteArray *readings_data(const Readings *readings, const Wiring *wiring, size_t most_cycles)
 {
     const uint64_t *words = (const uint64_t *)readings->words->data;
@@ -114,14 +129,16 @@ GByteArray *readings_data(const Readings *readings, const Wiring *wiring, size_t
     GByteArray *data = g_byte_array_set_size(g_byte_array_new(), (most_cycles + 4) * size);
     uint64_t ctl = pin_bit(wiring->ctl);
     size_t count = 0;
-    for (size_t i = 0; i < readings->words->len && count < most_cycles; i++) {
-        uint32_t value = 0;
-        for (unsigned pin = 0; pin < wiring->width; pin++)
-            value |= (uint32_t)(words[i] >> wiring->data[pin] & 1) << pin;
-        if (words[i] & ctl && (value & 3 || wiring->width == 1))
-            continue;
-        value = GUINT32_TO_LE(value);
-        memcpy(data->data + count++ * size, &value, sizeof value);
+    uint64_t values[GATHERED_WORDS];
+    uint8_t *out = data->data;
+    for (size_t i = 0, total = readings->words->len; i < total && count < most_cycles; i++) {
+        if (i % GATHERED_WORDS == 0)
+            gather_pins(words + i, total - i, wiring, values);
+        uint32_t value = values[i % GATHERED_WORDS];
+        memcpy(out + count * size, &(uint32_t){GUINT32_TO_LE(value)}, sizeof value);
+        bool is_data = !(words[i] & ctl);
+        bool is_trigger_with_data = wiring->width > 1 && !(value & 3);
+        count += is_data | is_trigger_with_data;
     }
     return g_byte_array_set_size(data, count * size);
 }
