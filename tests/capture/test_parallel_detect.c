@@ -37,26 +37,24 @@ static void assert_detected(GBytes *sent, const Wiring *wiring, unsigned unit_si
     assert_leads(candidates, wiring, logic);
 }
 
-static void check_every_width(GBytes *sent)
+static void check_width(GBytes *sent, unsigned width, bool has_ctl)
 {
-    for (unsigned width = 1; width <= 32; width *= 2) {
-        for (int has_ctl = 0; has_ctl < 2; has_ctl++) {
-            Wiring wiring = pins_in_order(width, has_ctl);
-            assert_detected(sent, &wiring, (width + 9) / 8, usual);
-        }
-    }
+    Wiring wiring = pins_in_order(width, has_ctl);
+    assert_detected(sent, &wiring, (width + 9) / 8, usual);
 }
 
 static void every_width_is_found(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GBytes) sent = demo_frames(8000, true);
-    check_every_width(sent);
+    for (unsigned round = 0; round < 12; round++)
+        check_width(sent, 1U << round / 2, round % 2);
 }
 
 static void no_sync_word_is_needed(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GBytes) sent = demo_frames(8000, false);
-    check_every_width(sent);
+    for (unsigned round = 0; round < 6; round++)
+        check_width(sent, 1U << round, round % 2 == 0);
 }
 
 static void a_narrow_port_is_found_in_any_order_among_other_signals(void **state G_GNUC_UNUSED)

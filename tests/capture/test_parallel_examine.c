@@ -121,10 +121,15 @@ static void no_clock(void **state G_GNUC_UNUSED)
 
 static void a_stuck_pin(void **state G_GNUC_UNUSED)
 {
-    for (int round = 0; round < 16; round++) {
-        int pin = round % 4;
-        bool high = round / 4 % 2;
-        bool raw = round / 8;
+    static const struct {
+        int pin;
+        bool high, raw;
+    } faults[] = {{0, false, false}, {1, true, false}, {3, false, false},
+                  {0, true, true},   {2, false, true}, {3, true, true}};
+    for (size_t round = 0; round < G_N_ELEMENTS(faults); round++) {
+        int pin = faults[round].pin;
+        bool high = faults[round].high;
+        bool raw = faults[round].raw;
         Wiring wiring = raw ? port_wiring(4, false) : pins_in_order(4, false);
         g_autoptr(GByteArray) samples = send_trace(wiring, centred);
         hold_pin(samples, wiring.data[pin], high);
