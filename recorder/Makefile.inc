@@ -8,12 +8,11 @@ libtracekeep_a_SOURCES += \
 	recorder/doctor/doctor.h \
 	recorder/doctor/port.c \
 	recorder/doctor/streams.c \
-	recorder/herald.c recorder/herald.h \
+	recorder/id_filter.c recorder/id_filter.h \
 	recorder/import.c recorder/import.h \
 	recorder/incidents.c recorder/incidents.h \
 	recorder/intake.c recorder/intake.h \
 	recorder/judge.c recorder/judge.h \
-	recorder/listeners.c recorder/listeners.h \
 	recorder/orders.c recorder/orders.h \
 	recorder/outlook.c recorder/outlook.h \
 	recorder/perf/binaries.c recorder/perf/binaries.h \
@@ -24,10 +23,14 @@ libtracekeep_a_SOURCES += \
 	recorder/perf/processes.c recorder/perf/processes.h \
 	recorder/perf/units.c recorder/perf/units.h \
 	recorder/port_note.c recorder/port_note.h \
+	recorder/protocol_guesses.c recorder/protocol_guesses.h \
 	recorder/recording.c recorder/recording.h \
+	recorder/recording_private.h \
+	recorder/recording_thread.c \
 	recorder/reframe.c recorder/reframe.h \
 	recorder/replay.c recorder/replay.h \
 	recorder/sample.c recorder/sample.h \
+	recorder/sampler.c recorder/sampler.h \
 	recorder/setup/apply.c recorder/setup/apply.h \
 	recorder/setup/cortex_m.c \
 	recorder/setup/etm.c \
@@ -47,15 +50,16 @@ libtracekeep_a_SOURCES += \
 	recorder/snapshot.c recorder/snapshot.h \
 	recorder/spool.c recorder/spool.h \
 	recorder/station.c recorder/station.h \
-	recorder/strays.c recorder/strays.h \
 	recorder/tap.h \
+	recorder/triggers/cause_finder.c recorder/triggers/cause_finder.h \
 	recorder/triggers/firing.c recorder/triggers/firing.h \
 	recorder/triggers/follower.c recorder/triggers/follower.h \
-	recorder/triggers/lookout.c recorder/triggers/lookout.h \
-	recorder/triggers/sentry.c recorder/triggers/sentry.h \
+	recorder/triggers/rule_checker.c recorder/triggers/rule_checker.h \
 	recorder/triggers/surveyor.c recorder/triggers/surveyor.h \
 	recorder/triggers/trigger.c recorder/triggers/trigger.h \
-	recorder/triggers/watcher.c recorder/triggers/watcher.h
+	recorder/triggers/watcher.c recorder/triggers/watcher.h \
+	recorder/triggers/watcher_pass.c \
+	recorder/triggers/watcher_private.h
 
 chip_recipes = \
 	recorder/setup/chips/nrf52840.ini \

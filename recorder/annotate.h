@@ -1,4 +1,5 @@
-/* Adds and changes a capture's notes, for the command line, the API and the triggers alike. */
+/* Adds and changes a capture's notes, for the command line, the API and the triggers alike.
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "analysis/period.h"

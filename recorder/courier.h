@@ -1,7 +1,6 @@
-/*
- * A daemon's thread for its archive: it sends the store there, or keeps a mirror up to date. After
- * a failure it waits longer and longer. Its status may be asked from any thread.
- */
+/* A daemon's thread for its archive: it sends the store there, or keeps a mirror up to date. After
+ * a failure it waits longer and longer.
+ * Threads: courier_status from any; the rest from the one that starts it. */
 #pragma once
 
 #include "analysis/progress.h"

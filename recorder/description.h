@@ -1,4 +1,5 @@
-/* Puts a target's description, and its images, into a store. */
+/* Puts a target's description, and its images, into a store.
+ * Threads: one at a time for each Store and Writer. */
 #pragma once
 
 #include "decode/target/target.h"

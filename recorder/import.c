@@ -4,12 +4,12 @@
 #include "base/log.h"
 #include "capture/tpiu/tmc.h"
 #include "recorder/description.h"
+#include "recorder/id_filter.h"
 #include "recorder/intake.h"
 #include "recorder/perf/perf.h"
 #include "recorder/port_note.h"
 #include "recorder/snapshot.h"
 #include "recorder/spool.h"
-#include "recorder/strays.h"
 #include "storage/bundle.h"
 
 typedef struct Import Import;
@@ -20,7 +20,7 @@ struct Import {
     Perf *perf;
     char *symfs;
     Target *described; /* what a snapshot or perf.data says, before corrections */
-    Strays *strays;
+    IdFilter *filter;
     LogicFormat *logic; /* of a logic capture */
     json_t *port;       /* how its one buffer was read, or NULL */
 
@@ -46,7 +46,7 @@ static void import_clear(Import *import)
     g_free(import->symfs);
     json_decref(import->port);
     g_clear_pointer(&import->described, target_free);
-    g_clear_pointer(&import->strays, strays_free);
+    g_clear_pointer(&import->filter, id_filter_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
@@ -149,8 +149,8 @@ static bool open_destination(Import *import, GError **error)
     if (!import->begin(import, error))
         return false;
     if (import->described)
-        import->strays =
-            strays_new(import->described, import->options->target, &import->destination);
+        import->filter =
+            id_filter_new(import->described, import->options->target, &import->destination);
     return true;
 }
 
@@ -245,8 +245,8 @@ static bool read_all(Import *import, GError **error)
                                    perf_read_trace(import->perf, import->options->buffer,
                                                    &import->destination, error)
                              : read_buffers(import, error);
-    if (import->strays)
-        strays_report(import->strays, import->options->path);
+    if (import->filter)
+        id_filter_report(import->filter, import->options->path);
     return read;
 }
 

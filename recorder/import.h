@@ -1,4 +1,5 @@
-/* Takes in a FILE: a snapshot directory, a perf.data, or a file of trace bytes. */
+/* Takes in a FILE: a snapshot directory, a perf.data, or a file of trace bytes.
+ * Threads: any; each import has its own reader, store and writer. */
 #pragma once
 
 #include "analysis/trace.h"

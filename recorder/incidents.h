@@ -1,4 +1,5 @@
-/* Finds a capture's latest faults and rule violations, for the list of a whole fleet's. */
+/* Finds a capture's latest faults and rule violations, for the list of a whole fleet's.
+ * Threads: one at a time for each Store; the sender's. */
 #pragma once
 
 #include "analysis/image_cache.h"

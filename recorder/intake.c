@@ -1,8 +1,8 @@
 #include "recorder/intake.h"
 
 #include "base/log.h"
-#include "recorder/herald.h"
 #include "recorder/judge.h"
+#include "recorder/protocol_guesses.h"
 
 enum {
     JUDGED_SIZE = 4096,
@@ -16,7 +16,7 @@ struct Intake {
     Deframer *deframer;
     GByteArray *unjudged; /* the first bytes from the pins */
     bool pins_proven;     /* they were trace */
-    Herald herald;
+    ProtocolGuesses guesses;
     bool wiring_announced;
     bool framing_announced;
     GError *failure;
@@ -59,7 +59,7 @@ static void on_data(void *context, unsigned id, const uint8_t *bytes, size_t siz
 
     /* With no store a decode follows, which says so itself. */
     if (intake->destination.keep_source && !intake->options.target->only_listed_units)
-        herald_add(&intake->herald, id, bytes, size);
+        protocol_guesses_add(&intake->guesses, id, bytes, size);
     if (!intake->failure)
         intake->destination.append(intake->destination.context, intake->options.buffer, (int)id,
                                    bytes, size, &intake->failure);
@@ -144,7 +144,7 @@ void intake_free(Intake *intake)
     g_clear_pointer(&intake->pins, pins_free);
     deframer_free(intake->deframer);
     g_byte_array_unref(intake->unjudged);
-    herald_clear(&intake->herald);
+    protocol_guesses_clear(&intake->guesses);
     g_clear_error(&intake->failure);
     g_free(intake);
 }
@@ -183,7 +183,7 @@ static bool conclude(Intake *intake, bool ended, GError **error)
                        framing_name(framing == FRAMING_NONE ? FRAMING_TPIU : FRAMING_NONE));
         intake->framing_announced = true;
     }
-    herald_tell(&intake->herald, intake->options.name, ended);
+    protocol_guesses_tell(&intake->guesses, intake->options.name, ended);
     if (!intake->failure)
         return true;
     g_propagate_error(error, g_error_copy(intake->failure));
@@ -239,11 +239,6 @@ bool intake_finish(Intake *intake, GError **error)
 Framing intake_framing(const Intake *intake)
 {
     return deframer_framing(intake->deframer);
-}
-
-const Pins *intake_pins(const Intake *intake)
-{
-    return intake->pins;
 }
 
 char *intake_wiring_text(const Intake *intake)

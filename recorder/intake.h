@@ -1,5 +1,6 @@
 /* Takes one buffer or port from pins to frames to bytes per ID, and into a destination: a store's
- * writer, or a spool. */
+ * writer, or a spool.
+ * Threads: one at a time for each Intake; the recording's or the importer's. */
 #pragma once
 
 #include "capture/deframer.h"
@@ -50,9 +51,8 @@ bool intake_hurry(Intake *intake, GError **error);
 
 bool intake_finish(Intake *intake, GError **error);
 
-/* FRAMING_AUTO and NULL until they are known. The second is NULL with no pins, too. */
+/* FRAMING_AUTO until it is known. */
 Framing intake_framing(const Intake *intake);
-const Pins *intake_pins(const Intake *intake);
 
-/* As wiring_text() gives it, or NULL likewise. */
+/* As wiring_text() gives it, or NULL until it is known, and with no pins. */
 char *intake_wiring_text(const Intake *intake);

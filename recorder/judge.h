@@ -1,4 +1,5 @@
-/* Lends the protocols' knowledge of packets to capture/, which has none. */
+/* Lends the protocols' knowledge of packets to capture/, which has none.
+ * Threads: any, while the target does not change. */
 #pragma once
 
 #include "capture/deframer.h"

@@ -1,5 +1,6 @@
-/* Orders to start or stop a source. Any thread may give one, and the main loop carries it out: it
- * owns the sources, and a recording's threads take the priority of the one that starts them. */
+/* Orders to start or stop a source. The main loop carries them out: it owns the sources, and a
+ * recording's threads take the priority of the one that starts them.
+ * Threads: orders_give from any but the main loop's, the rest from that one. */
 #pragma once
 
 #include <stdint.h>

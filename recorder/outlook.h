@@ -1,4 +1,5 @@
-/* How long the disk lasts for the captures that are being recorded. */
+/* How long the disk lasts for the captures that are being recorded.
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "recorder/recording.h"

@@ -1,4 +1,5 @@
-/* How a capture's port was read, kept with its notes so that the user can see it later. */
+/* How a capture's port was read, kept with its notes so that the user can see it later.
+ * Threads: one at a time for each Store and Intake. */
 #pragma once
 
 #include "recorder/intake.h"

@@ -1,4 +1,6 @@
-/* A thread that takes one source's bytes from its reader, deframes them and stores them. */
+/* A thread that takes one source's bytes from its reader, deframes them and stores them.
+ * Threads: recording_start, recording_stop and recording_finish from its owner's; the rest from
+ * any. */
 #pragma once
 
 #include "capture/framing.h"
@@ -79,8 +81,7 @@ Recording *recording_ref(Recording *recording);
 void recording_unref(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_unref)
 
-/* These may be called from any thread. A NULL target stays as it is. The last listens in for that
- * long. */
+/* A NULL target stays as it is. The last listens in for that long. */
 void recording_adjust(Recording *recording, const Policy *policy, const Target *target);
 void recording_stop(Recording *recording);
 RecordingStatus *recording_status(Recording *recording);

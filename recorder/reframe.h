@@ -1,4 +1,5 @@
-/* Makes a new capture from the source's own bytes that an old one kept. */
+/* Makes a new capture from the source's own bytes that an old one kept.
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "capture/framing.h"

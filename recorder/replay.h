@@ -1,7 +1,6 @@
-/*
- * A stored capture as a source. Its bytes are deframed already, so they pass no reader or intake
+/* A stored capture as a source. Its bytes are deframed already, so they pass no reader or intake
  * and go straight to the writer.
- */
+ * Threads: one at a time for each Replay; after replay_open, the recording's. */
 #pragma once
 
 #include "capture/source.h"

@@ -1,4 +1,5 @@
-/* A stretch of what a source delivers, kept in memory to be examined. */
+/* A stretch of what a source delivers, kept in memory to be examined.
+ * Threads: one at a time for each Sample. */
 #pragma once
 
 #include "capture/reader.h"

@@ -9,6 +9,10 @@
 
 enum {
     DEVICE_LIMIT = 4096,
+    BUFFER_LIMIT = 1024,
+    DUMP_LIMIT = 16384,
+    KEY_LIMIT = 1 << 19, /* in the files of all devices */
+    TRACE_KEY_LIMIT = 16384,
 };
 
 typedef struct Snapshot {
@@ -83,22 +87,31 @@ static const Ini *find_device(const Snapshot *snapshot, const char *name)
     return NULL;
 }
 
+static bool check_count(const Ini *ini, unsigned count, unsigned limit, const char *things,
+                        GError **error)
+{
+    return count <= limit ||
+           error_fail(error, "%s: more than %u %s; split the snapshot", ini->path, limit, things);
+}
+
 static bool load_devices(Snapshot *snapshot, const Ini *top, GError **error)
 {
+    unsigned keys = 0;
     for (unsigned i = 0; i < top->entries->len; i++) {
         const IniEntry *entry = &g_array_index(top->entries, IniEntry, i);
         g_autofree char *path = path_in(snapshot, entry->value);
         if (!same_word(entry->section, "device_list") ||
             is_missing(path, "that device is left out"))
             continue;
-        if (snapshot->devices->len == DEVICE_LIMIT)
-            return error_fail(error, "%s: more than %d devices; split the snapshot", top->path,
-                              DEVICE_LIMIT);
+        if (!check_count(top, snapshot->devices->len + 1, DEVICE_LIMIT, "devices", error))
+            return false;
         Ini *device = ini_load(path, error);
         if (!device)
             return false;
         g_ptr_array_add(snapshot->devices, device);
-        if (!ini_require(device, "device", "name", error))
+        keys += device->entries->len;
+        if (!check_count(top, keys, KEY_LIMIT, "keys in its devices", error) ||
+            !ini_require(device, "device", "name", error))
             return false;
     }
     return true;
@@ -109,7 +122,8 @@ static bool read_buffer(Snapshot *snapshot, const char *section, GError **error)
     const char *name = ini_require(snapshot->trace, section, "name", error);
     const char *files = name ? ini_require(snapshot->trace, section, "file", error) : NULL;
     const char *format = files ? ini_require(snapshot->trace, section, "format", error) : NULL;
-    if (!format)
+    if (!format ||
+        !check_count(snapshot->trace, snapshot->buffers->len + 1, BUFFER_LIMIT, "buffers", error))
         return false;
     TraceBuffer buffer = {.starts_aligned = same_word(format, "coresight")};
     if (buffer.starts_aligned)
@@ -127,7 +141,11 @@ static bool read_buffer(Snapshot *snapshot, const char *section, GError **error)
     g_auto(GStrv) names = g_strsplit(files, ",", 0);
     for (char **file = names; *file; file++) {
         g_autofree char *path = path_in(snapshot, g_strstrip(*file));
-        if (**file)
+        /* A device or a pipe might never end. */
+        if (**file && g_file_test(path, G_FILE_TEST_EXISTS) &&
+            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            log_notice("%s: not a regular file, so it is left out; save the trace to one", path);
+        else if (**file)
             g_strv_builder_add(paths, path);
     }
     buffer.name = g_utf8_make_valid(name, -1);
@@ -285,6 +303,9 @@ static bool add_dump(Snapshot *snapshot, const Ini *device, const char *section,
         log_notice("%s: shorter than %s says; the rest will be a gap", path, device->path);
     if (!length)
         return true;
+    if (!check_count(device, snapshot->target->images->len + 1, DUMP_LIMIT, "memory dumps in all",
+                     error))
+        return false;
     g_autoptr(GBytes) content = g_bytes_new_from_bytes(file, offset, length);
     ImageSpec *spec =
         target_add_image(snapshot->target, IMAGE_RAW, values[DUMP_FILE], numbers[DUMP_ADDRESS]);
@@ -335,7 +356,8 @@ bool snapshot_read(const char *directory, bool is_confined, Target *target, GArr
         return false;
     g_autofree char *trace_path = path_in(&snapshot, metadata);
     g_autoptr(Ini) trace = snapshot.trace = ini_load(trace_path, error);
-    if (!trace || !read_buffers(&snapshot, error) || !load_devices(&snapshot, top, error))
+    if (!trace || !check_count(trace, trace->entries->len, TRACE_KEY_LIMIT, "keys", error) ||
+        !read_buffers(&snapshot, error) || !load_devices(&snapshot, top, error))
         return false;
     target->only_listed_units = target->from_snapshot = true;
     for (unsigned i = 0; i < devices->len; i++) {

@@ -1,4 +1,5 @@
-/* Reads an Arm trace snapshot: a directory of INI files, trace buffers and memory dumps. */
+/* Reads an Arm trace snapshot: a directory of INI files, trace buffers and memory dumps.
+ * Threads: one at a time for each Target. */
 #pragma once
 
 #include "capture/framing.h"

@@ -1,4 +1,5 @@
-/* Deframed streams in temporary files, so that a file decodes as a capture does, in flat memory. */
+/* Deframed streams in temporary files, so that a file decodes as a capture does, in flat memory.
+ * Threads: one fills it; after that, as for any Trace. */
 #pragma once
 
 #include "analysis/trace.h"

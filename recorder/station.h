@@ -1,5 +1,6 @@
-/* The recordings of one process. Its owner's thread starts and ends them; any may ask after them.
- */
+/* The recordings of one process.
+ * Threads: any may ask for a status, a name or a diagnosis; only its owner's starts, adjusts and
+ * ends. */
 #pragma once
 
 #include "recorder/recording.h"

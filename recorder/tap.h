@@ -1,4 +1,5 @@
-/* Lets others see the deframed bytes of a recording as they pass. */
+/* Lets others see the deframed bytes of a recording as they pass.
+ * Threads: each recording calls it on its own, so several may at once. */
 #pragma once
 
 #include <stddef.h>

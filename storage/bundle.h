@@ -1,7 +1,6 @@
-/*
- * A part of a capture in one file, with its descriptions, images and notes. It holds no path, so
+/* A part of a capture in one file, with its descriptions, images and notes. It holds no path, so
  * importing it cannot write outside the store. docs/formats.md gives the format.
- */
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "storage/notes.h"

@@ -125,8 +125,8 @@ static bool copy_chunk(Export *export, DiskFile *file, const Record *record, GEr
         record_read(file, record->pack, record->position, record->position + record->length, &full))
         record = &full;
     g_autoptr(GBytes) whole = record_read_chunk(file, record, &damage);
-    if (error_is(damage, ERROR_UNREACHABLE))
-        return error_as(error, ERROR_UNREACHABLE, "%s", damage->message);
+    if (!s3_was_reached(damage, error))
+        return false;
     if (!whole) {
         if (file->ops)
             cache_distrust(file);

@@ -49,14 +49,23 @@ static bool take_image(Import *import, const Record *record, GBytes *part, GErro
     return hash != NULL;
 }
 
-static bool take(Import *import, const Record *record, GError **error)
+static bool take_note(Import *import, const Record *record, GError **error)
 {
     json_t *note = json_object_get(record->json, "note");
+    if (!json_text_at(note, "type") || !note_is_in_range(note))
+        return refuse(import, record->position, error);
+    json_array_append(import->notes, note);
+    return json_array_size(import->notes) <= NOTE_COUNT_LIMIT ||
+           error_fail(error, "%s: it has over %d notes; export a shorter range", import->file->path,
+                      NOTE_COUNT_LIMIT);
+}
+
+static bool take(Import *import, const Record *record, GError **error)
+{
     if (record_is(record, "gap") || record_is(record, "trigger") || record_is(record, "target"))
         return writer_replay(import->writer, record->json, NULL, error);
-    if (record_is(record, "note") && json_text_at(note, "type") &&
-        json_array_size(import->notes) < NOTE_COUNT_LIMIT)
-        return json_array_append(import->notes, note) == 0;
+    if (record_is(record, "note"))
+        return take_note(import, record, error);
     bool is_chunk = record_is(record, "chunk");
     g_autoptr(GBytes) bytes = is_chunk || record_is(record, "image")
                                   ? record_read_chunk(import->file, record, NULL)

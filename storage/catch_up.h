@@ -1,7 +1,6 @@
-/*
- * Brings the index up to the end of the packs. Any process may, at any time: a recorder when it
+/* Brings the index up to the end of the packs. Any process may, at any time: a recorder when it
  * commits, a reader that finds it behind, and whoever first opens the store after a crash.
- */
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "storage/store_private.h"

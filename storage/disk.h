@@ -1,7 +1,9 @@
-/* Every operation that the store makes on its files. The path is for messages. */
+/* Every operation that the store makes on its files. The path is for messages.
+ * Threads: any, but one at a time for a DiskFile that has ops. */
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -60,3 +62,8 @@ bool disk_lock(DiskFile *file, int kind, int64_t patience_us);
 
 /* The names in a directory, sorted. It need not exist. */
 char **disk_list(const char *path, GError **error);
+
+static inline int64_t disk_modified_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
+}

@@ -1,7 +1,6 @@
-/*
- * Each change to a store's files, SQLite's included, first passes a gate. It is open, unless a test
+/* Each change to a store's files, SQLite's included, first passes a gate. It is open, unless a test
  * replaces it to fail the change, or to work out what a power cut at that point would leave.
- */
+ * Threads: the gate is called from any; disk_set_gate only while no store is open. */
 #pragma once
 
 #include <stddef.h>

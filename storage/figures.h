@@ -1,4 +1,5 @@
-/* A small file beside a capture's packs, through which its recorder shows what it has counted. */
+/* A small file beside a capture's packs, through which its recorder shows what it has counted.
+ * Threads: any; it uses only the store's paths. */
 #pragma once
 
 #include "storage/store.h"

@@ -1,4 +1,5 @@
-/* The catalogue's schema, and what each record does to it. */
+/* The catalogue's schema, and what each record does to it.
+ * Threads: one at a time for each Sql. */
 #pragma once
 
 #include "storage/record.h"

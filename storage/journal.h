@@ -1,4 +1,5 @@
-/* A JSON object that is kept as a file of records, each of which changes some of its members. */
+/* A JSON object that is kept as a file of records, each of which changes some of its members.
+ * Threads: one at a time for each Journal and its copies. */
 #pragma once
 
 #include "base/error.h"

@@ -32,13 +32,12 @@ static Key key_of(int64_t id)
 /* Retention and every decode read them, so the store remembers the last that it read. */
 Notes *notes_read(Store *store, const CaptureInfo *capture, GError **error)
 {
-    g_autofree char *directory = store_capture_directory(store, capture->uuid);
-    g_autofree char *path = g_build_filename(directory, "notes", NULL);
+    g_autofree char *path = store_capture_path(store, capture->uuid, NOTES_NAME);
     struct stat status = {0};
     stat(path, &status);
-    g_autofree char *version = g_strdup_printf(
-        "%s %ju %jd %jd %ld", path, (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-        (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    g_autofree char *version =
+        g_strdup_printf("%s %ju %jd %" PRId64, path, (uintmax_t)status.st_ino,
+                        (intmax_t)status.st_size, disk_modified_ns(&status));
     if (g_strcmp0(version, store->notes_version) != 0) {
         Journal *journal = journal_load(path, error);
         if (!journal)
@@ -122,8 +121,15 @@ Moment note_moment(const json_t *note)
     return record_moment(&(Record){.json = (json_t *)note});
 }
 
+bool note_is_in_range(const json_t *note)
+{
+    return record_is_in_range(note) && record_is_in_range(json_object_get(note, "pin"));
+}
+
 static bool make_room(Notes *notes, GError **error)
 {
+    if (json_object_size(notes->journal->entries) < NOTE_COUNT_LIMIT)
+        return true;
     json_auto_t *list = notes_list(notes);
     if (json_array_size(list) < NOTE_COUNT_LIMIT)
         return true;

@@ -1,8 +1,7 @@
-/*
- * What is said about a capture after its bytes were recorded: bookmarks, triggers, their pins, and
+/* What is said about a capture after its bytes were recorded: bookmarks, triggers, their pins, and
  * attached firmware. Any process may edit them while another records. Each note is a JSON object;
  * docs/formats.md gives the fields.
- */
+ * Threads: one at a time for each Store and its Notes. */
 #pragma once
 
 #include "base/json.h"
@@ -34,6 +33,9 @@ const json_t *notes_find(const Notes *notes, int64_t id, GError **error);
 json_t *note_new(const char *kind, const Moment *moment);
 bool note_is(const json_t *note, const char *kind);
 Moment note_moment(const json_t *note);
+
+/* For one that comes from elsewhere: whether its times and places can be reckoned with. */
+bool note_is_in_range(const json_t *note);
 
 /* Gives the note its "id". At the limit it takes the place of the oldest unpinned trigger. */
 bool notes_add(Notes *notes, json_t *note, GError **error);

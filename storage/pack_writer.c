@@ -16,7 +16,7 @@ void pack_writer_init(PackWriter *packs, Store *store, const char *uuid, json_t 
                      .unsynced = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
 }
 
-void pack_writer_fini(PackWriter *packs)
+void pack_writer_clear(PackWriter *packs)
 {
     g_clear_pointer(&packs->file, disk_close);
     g_clear_pointer(&packs->table, json_decref);

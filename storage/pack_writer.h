@@ -1,7 +1,6 @@
-/*
- * Appends records to a capture's packs. They stay in memory until they are durable, so a write or a
+/* Appends records to a capture's packs. They stay in memory until they are durable, so a write or a
  * sync that failed can simply be called again.
- */
+ * Threads: one at a time for each PackWriter; the scribe's. */
 #pragma once
 
 #include "storage/record.h"
@@ -28,7 +27,7 @@ typedef struct PackWriter {
 /* Takes the head. The capture's last pack has that number, and its last record that moment. */
 void pack_writer_init(PackWriter *packs, Store *store, const char *uuid, json_t *head,
                       int64_t number, const Moment *last);
-void pack_writer_fini(PackWriter *packs);
+void pack_writer_clear(PackWriter *packs);
 
 /* Takes up the last pack, which a crash left unsealed, and cuts it at that size. */
 bool pack_writer_reopen(PackWriter *packs, uint64_t size, GError **error);

@@ -1,4 +1,5 @@
-/* Which packs a capture's notes pin, and the budget that they must keep to. */
+/* Which packs a capture's notes pin, and the budget that they must keep to.
+ * Threads: one at a time for each Store and Shelf. */
 #pragma once
 
 #include "storage/notes.h"

@@ -1,4 +1,5 @@
-/* A capture's bytes and marks in the order of their arrival, as far as it reached when opened. */
+/* A capture's bytes and marks in the order of their arrival, as far as it reached when opened.
+ * Threads: one at a time for each Store and its Playbacks. */
 #pragma once
 
 #include "storage/store.h"

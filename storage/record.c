@@ -68,6 +68,36 @@ Moment record_arrival(const Record *record, uint64_t within)
     return moment;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as Jansson parses
+static bool all_within(const json_t *json, int64_t least)
+{
+    for (size_t i = 0; i < json_array_size(json); i++)
+        if (!all_within(json_array_get(json, i), least))
+            return false;
+    return json_integer_value(json) >= least && json_integer_value(json) <= RECORD_NUMBER_LIMIT;
+}
+
+bool record_is_in_range(const json_t *json)
+{
+    static const struct {
+        const char *key;
+        int64_t least;
+    } fields[] = {
+        {"at", -RECORD_NUMBER_LIMIT},
+        {"offset", 0},
+        {"size", 0},
+        {"arrivals", -RECORD_NUMBER_LIMIT},
+        {"places", SOURCE_STREAM_ID},
+        {"records", SOURCE_STREAM_ID},
+        {"from_us", -RECORD_NUMBER_LIMIT},
+        {"to_us", -RECORD_NUMBER_LIMIT},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (!all_within(json_object_get(json, fields[i].key), fields[i].least))
+            return false;
+    return true;
+}
+
 GBytes *record_encode(const json_t *json)
 {
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
@@ -103,7 +133,7 @@ bool record_read(DiskFile *file, int64_t pack, uint64_t position, uint64_t end, 
     record->frame_length = frame_length;
     record->length = trailer.size + frame_length;
     if (json_text_at(record->json, "type") && frame_length <= ZSTD_COMPRESSBOUND(CHUNK_SIZE) &&
-        position + record->length <= end)
+        position + record->length <= end && record_is_in_range(record->json))
         return true;
     record_clear(record);
     return false;

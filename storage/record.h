@@ -1,7 +1,6 @@
-/*
- * A record is a JSON object in a zstd skippable frame, so that stock zstd reads a pack. The index
+/* A record is a JSON object in a zstd skippable frame, so that stock zstd reads a pack. The index
  * is nothing but the records, applied in order. docs/formats.md gives the format.
- */
+ * Threads: any, as far as the DiskFile allows. */
 #pragma once
 
 #include "base/json.h"
@@ -28,6 +27,12 @@ Moment record_moment(const Record *record);
 
 /* When the byte at that offset of a chunk arrived. For other records, their moment. */
 Moment record_arrival(const Record *record, uint64_t within);
+
+/* No offset, size or time is further from 0, so that a few of them can be added safely. */
+#define RECORD_NUMBER_LIMIT (INT64_C(1) << 60)
+
+/* Whether the numbers of a record or a note are in range. A sound checksum does not show that. */
+bool record_is_in_range(const json_t *json);
 
 GBytes *record_encode(const json_t *json);
 

@@ -1,4 +1,5 @@
-/* Makes a store's index anew, from its packs alone. */
+/* Makes a store's index anew, from its packs alone.
+ * Threads: any; it locks the store against all others. */
 #pragma once
 
 #include "storage/store.h"

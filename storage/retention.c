@@ -152,9 +152,8 @@ uint64_t retention_make_room(Store *store, const CaptureInfo *own, const Limits 
 
 bool store_delete_capture(Store *store, const CaptureInfo *capture, GError **error)
 {
-    if (capture->recording)
-        return error_as(error, ERROR_BUSY, "capture '%s': it is being recorded; stop that first",
-                        capture->name);
+    if (!capture_check_idle(capture, error))
+        return false;
 
     /* Under another name, what a crash leaves is no capture that reindex would bring back. */
     g_autofree char *directory = store_capture_directory(store, capture->uuid);

@@ -1,7 +1,6 @@
-/*
- * Deletes packs: the oldest first, but those that an archive still awaits last, and never a pinned
+/* Deletes packs: the oldest first, but those that an archive still awaits last, and never a pinned
  * one or a capture's newest.
- */
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "storage/store.h"

@@ -1,4 +1,5 @@
-/* Reads the records of a pack. Each function gives an array of Record. */
+/* Reads the records of a pack. Each function gives an array of Record.
+ * Threads: any, as far as the DiskFile allows. */
 #pragma once
 
 #include "storage/record.h"

@@ -30,7 +30,7 @@ struct Scribe {
     Store *store;
     CaptureInfo capture; /* a shallow copy */
     PackWriter packs;
-    Conveyor *conveyor;
+    JobQueue *queue;
     GThread *thread;
     Limits limits;
     bool limits_are_news;
@@ -89,7 +89,7 @@ static bool pause_for(Scribe *scribe, GError *cause)
     g_clear_error(&scribe->failure);
     scribe->failure = cause;
     scribe->gave_up = !scribe->patient;
-    conveyor_set_jammed(scribe->conveyor, true);
+    job_queue_set_jammed(scribe->queue, true);
     if (scribe->gave_up)
         return false;
     g_cond_wait_until(&scribe->wake, &scribe->lock, g_get_monotonic_time() + RETRY_US);
@@ -122,7 +122,7 @@ static bool insist(Scribe *scribe, Step step)
     if (has_paused) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scribe->lock);
         g_clear_error(&scribe->failure);
-        conveyor_set_jammed(scribe->conveyor, false);
+        job_queue_set_jammed(scribe->queue, false);
         log_notice("capture '%s': recording goes on", scribe->capture.name);
     }
     return true;
@@ -313,9 +313,9 @@ static void *run(void *context)
     Scribe *scribe = context;
     bool going = insist(scribe, reopen) && (!scribe->packs.is_open || seal(scribe, false)) &&
                  insist(scribe, apply_retention) && insist(scribe, keep_free_space);
-    for (Job *job; going && (job = conveyor_next(scribe->conveyor));) {
+    for (Job *job; going && (job = job_queue_next(scribe->queue));) {
         going = perform(scribe, job);
-        conveyor_done(scribe->conveyor);
+        job_queue_done(scribe->queue);
     }
     return NULL;
 }
@@ -334,7 +334,7 @@ Scribe *scribe_start(const Store *store, const CaptureInfo *capture, json_t *hea
     *scribe = (Scribe){
         .store = g_steal_pointer(&own),
         .capture = *capture,
-        .conveyor = conveyor_new(options->live),
+        .queue = job_queue_new(options->live),
         .limits = options->limits ? *options->limits : (Limits){0},
         .limits_are_news = options->limits != NULL,
         .now_us = capture->last.elapsed_us,
@@ -355,10 +355,10 @@ Scribe *scribe_start(const Store *store, const CaptureInfo *capture, json_t *hea
 void scribe_free(Scribe *scribe)
 {
     scribe_lose_patience(scribe);
-    conveyor_stop(scribe->conveyor);
+    job_queue_stop(scribe->queue);
     g_thread_join(scribe->thread);
-    conveyor_free(scribe->conveyor);
-    pack_writer_fini(&scribe->packs);
+    job_queue_free(scribe->queue);
+    pack_writer_clear(&scribe->packs);
     store_close(scribe->store);
     g_clear_error(&scribe->failure);
     g_free(scribe->index_problem);
@@ -367,9 +367,9 @@ void scribe_free(Scribe *scribe)
     g_free(scribe);
 }
 
-Conveyor *scribe_conveyor(Scribe *scribe)
+JobQueue *scribe_queue(Scribe *scribe)
 {
-    return scribe->conveyor;
+    return scribe->queue;
 }
 
 void scribe_set_limits(Scribe *scribe, const Limits *limits)
@@ -385,7 +385,7 @@ void scribe_health(Scribe *scribe, WriterHealth *health)
     const char *problem = scribe->failure ? scribe->failure->message : scribe->index_problem;
     *health = (WriterHealth){
         problem ? g_utf8_make_valid(problem, -1) : NULL, scribe->failure != NULL,
-        MAX(scribe->commit_delay_us, conveyor_delay_us(scribe->conveyor)), scribe->deleted_bytes};
+        MAX(scribe->commit_delay_us, job_queue_delay_us(scribe->queue)), scribe->deleted_bytes};
 }
 
 bool scribe_check(Scribe *scribe, GError **error)
@@ -409,6 +409,6 @@ void scribe_lose_patience(Scribe *scribe)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scribe->lock);
     scribe->patient = false;
     if (!scribe->gave_up)
-        conveyor_set_jammed(scribe->conveyor, false); /* so that draining waits for the outcome */
+        job_queue_set_jammed(scribe->queue, false); /* so that draining waits for the outcome */
     g_cond_signal(&scribe->wake);
 }

@@ -1,11 +1,9 @@
-/*
- * A writer's thread for all that waits on the disk. It takes jobs off the conveyor: appends
- * records, syncs, commits rows and applies retention. A step that fails jams the conveyor until it
- * succeeds.
- */
+/* A writer's thread for all that waits on the disk. It takes jobs off the queue: appends records,
+ * syncs, commits rows and applies retention. A step that fails jams the queue until it succeeds.
+ * Threads: scribe_start and scribe_free from the writer's; the rest from any. */
 #pragma once
 
-#include "storage/conveyor.h"
+#include "storage/job_queue.h"
 #include "storage/writer.h"
 
 typedef struct Scribe Scribe;
@@ -20,9 +18,8 @@ Scribe *scribe_start(const Store *store, const CaptureInfo *capture, json_t *hea
 /* Abandons the jobs that are left. */
 void scribe_free(Scribe *scribe);
 
-Conveyor *scribe_conveyor(Scribe *scribe);
+JobQueue *scribe_queue(Scribe *scribe);
 
-/* The rest may be called from any thread. */
 void scribe_set_limits(Scribe *scribe, const Limits *limits);
 void scribe_health(Scribe *scribe, WriterHealth *health);
 

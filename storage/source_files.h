@@ -1,4 +1,5 @@
-/* The source files that were uploaded for a capture. They are deleted with it. */
+/* The source files that were uploaded for a capture. They are deleted with it.
+ * Threads: any; it uses only the store's paths. */
 #pragma once
 
 #include "storage/store.h"

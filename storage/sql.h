@@ -1,7 +1,6 @@
-/*
- * SQLite with cached statements and a sticky error: after a failure every statement does nothing,
+/* SQLite with cached statements and a sticky error: after a failure every statement does nothing,
  * so a caller runs several and asks once, with sql_check().
- */
+ * Threads: one at a time for each Sql and its queries. */
 #pragma once
 
 #include <sqlite3.h>

@@ -11,6 +11,8 @@
 #include "storage/journal.h"
 #include "storage/reindex.h"
 
+#define LOCK_NAME "lock"
+
 enum {
     REINDEX_PATIENCE_US = 60 * G_USEC_PER_SEC,
     CREATION_TRIES = 200,
@@ -152,6 +154,11 @@ char *store_capture_directory(const Store *store, const char *uuid)
     return g_build_filename(store->directory, "packs", uuid, NULL);
 }
 
+char *store_capture_path(const Store *store, const char *uuid, const char *name)
+{
+    return g_build_filename(store->directory, "packs", uuid, name, NULL);
+}
+
 static char *numbered_path(const Store *store, const char *uuid, int64_t pack, const char *suffix)
 {
     g_autofree char *directory = store_capture_directory(store, uuid);
@@ -206,16 +213,11 @@ bool store_pack_is_deleted(Store *store, const CaptureInfo *capture, int64_t pac
     return sql_check(store->sql, NULL) && !listed;
 }
 
-static char *lock_path(const Store *store, const char *uuid)
-{
-    return g_build_filename(store->directory, "packs", uuid, "lock", NULL);
-}
-
 DiskFile *store_lock_capture(const Store *store, const CaptureInfo *capture, GError **error)
 {
     g_autofree char *packs = store_path(store, "packs");
     g_autofree char *directory = store_capture_directory(store, capture->uuid);
-    g_autofree char *path = lock_path(store, capture->uuid);
+    g_autofree char *path = store_capture_path(store, capture->uuid, LOCK_NAME);
     g_autoptr(DiskFile) file = store_check_writable(store, error) &&
                                        disk_make_directory(packs, error) &&
                                        disk_make_directory(directory, error)
@@ -235,8 +237,15 @@ DiskFile *store_lock_capture(const Store *store, const CaptureInfo *capture, GEr
 
 bool store_has_writer(const Store *store, const char *uuid)
 {
-    g_autofree char *path = lock_path(store, uuid);
+    g_autofree char *path = store_capture_path(store, uuid, LOCK_NAME);
     g_autoptr(DiskFile) file = disk_open(path, DISK_READ, NULL);
     struct flock lock = {.l_type = F_RDLCK};
     return file && fcntl(file->descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+bool capture_check_idle(const CaptureInfo *capture, GError **error)
+{
+    return !capture->recording ||
+           error_as(error, ERROR_BUSY, "capture '%s': it is being recorded; stop that first",
+                    capture->name);
 }

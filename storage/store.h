@@ -1,4 +1,5 @@
-/* A store: its catalogue, its chunks and its code images. One thread uses a Store at a time. */
+/* A store: its catalogue, its chunks and its code images.
+ * Threads: one at a time for each Store; each thread may open its own. */
 #pragma once
 
 #include <stdint.h>
@@ -95,6 +96,8 @@ CaptureInfo *store_find_capture(Store *store, const char *name, GError **error);
  * the Store is good only for that capture's trace and notes.
  */
 CaptureInfo *store_find_whole(Store *store, const char *name, GError **error);
+
+bool capture_name_check(const char *name, GError **error);
 
 /* These refuse one that is being recorded. */
 bool store_delete_capture(Store *store, const CaptureInfo *capture, GError **error);

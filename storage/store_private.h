@@ -1,4 +1,5 @@
-/* What the parts of storage/ share. */
+/* What the parts of storage/ share.
+ * Threads: one at a time for each Store, but its paths from any. */
 #pragma once
 
 #include "base/json.h"
@@ -8,6 +9,7 @@
 #include "storage/store.h"
 
 #define INDEX_NAME "index.sqlite"
+#define NOTES_NAME "notes"
 #define PACK_SUFFIX ".pack"
 
 /* A pack's name from when its deletion begins, so that a crash then is not taken for damage. */
@@ -28,6 +30,7 @@ Store *store_hold(const char *directory, int lock_kind, GError **error);
 
 char *store_path(const Store *store, const char *name);
 char *store_capture_directory(const Store *store, const char *uuid);
+char *store_capture_path(const Store *store, const char *uuid, const char *name);
 char *store_pack_path(const Store *store, const char *uuid, int64_t pack);
 char *store_deleted_pack_path(const Store *store, const char *uuid, int64_t pack);
 
@@ -49,6 +52,7 @@ bool store_pack_is_deleted(Store *store, const CaptureInfo *capture, int64_t pac
 /* The lock of a capture's one writer. It lasts until the file is closed. */
 DiskFile *store_lock_capture(const Store *store, const CaptureInfo *capture, GError **error);
 bool store_has_writer(const Store *store, const char *uuid);
+bool capture_check_idle(const CaptureInfo *capture, GError **error);
 
 /* What the capture was last renamed to, or NULL. */
 char *store_later_name(Store *store, const char *uuid);

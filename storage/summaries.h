@@ -1,7 +1,6 @@
-/*
- * The file in which a capture's summaries are kept, as a tree of nodes with opaque fields. It is a
+/* The file in which a capture's summaries are kept, as a tree of nodes with opaque fields. It is a
  * cache: what is missing or damaged reads as absent.
- */
+ * Threads: one at a time for each Summaries and the Store that it was opened from. */
 #pragma once
 
 #include "storage/store.h"

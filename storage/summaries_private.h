@@ -1,10 +1,13 @@
-/* What the summaries' file shares with the archive, which holds copies of its nodes. */
+/* What the summaries' file shares with the archive, which holds copies of its nodes.
+ * Threads: one at a time for each Summaries and Sql. */
 #pragma once
 
 #include <zstd.h>
 
 #include "storage/store_private.h"
 #include "storage/summaries.h"
+
+#define SUMMARIES_NAME "summaries.sqlite"
 
 struct Summaries {
     Sql *sql; /* NULL if all that there is is in the archive */

@@ -1,4 +1,5 @@
-/* Checks every stored byte against its checksum, and the packs against the index. */
+/* Checks every stored byte against its checksum, and the packs against the index.
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "storage/store.h"

@@ -1,62 +1,11 @@
-#include "storage/writer.h"
-
-#include "storage/catch_up.h"
-#include "storage/index.h"
-#include "storage/scribe.h"
+#include "storage/store_private.h"
+#include "storage/writer_private.h"
 
 enum {
-    NAME_LENGTH_LIMIT = 200,
     ARRIVAL_SPACING_US = 100000,
-    REPLAYED_STREAM_LIMIT = 4096,
 };
 
-#define REPLAYED_NUMBER_LIMIT (UINT64_C(1) << 60) /* so that no sum of them overflows */
-
-/* 2024. A board with no battery starts long before it, and that is no time to count from. */
-#define EARLIEST_TRUE_WALL_US (INT64_C(1704067200) * G_USEC_PER_SEC)
-
-typedef struct Arrival {
-    uint32_t within;
-    Moment moment;
-} Arrival;
-
-typedef struct OpenStream {
-    char *buffer;
-    int id;
-    uint64_t offset; /* of the first pending byte */
-    GByteArray *pending;
-    GArray *arrivals;
-} OpenStream;
-
-struct Writer {
-    Store *store;
-    CaptureInfo *capture;
-    DiskFile *lock;
-    Scribe *scribe;
-    GPtrArray *streams;
-    char *target;
-    int64_t target_us;
-    size_t chunk_size;
-    Moment now;
-    Moment last_trace;
-    uint64_t recorded_bytes; /* of the source, as of the last record */
-    uint64_t broken_bytes;   /* likewise, as of the last crash or stop */
-    int64_t clock_offset;    /* from the monotonic clock to elapsed_us */
-};
-
-bool capture_name_check(const char *name, GError **error)
-{
-    bool valid = *name && strlen(name) <= NAME_LENGTH_LIMIT && g_utf8_validate(name, -1, NULL) &&
-                 !g_str_equal(name, ".") && !g_str_equal(name, ".."); /* no URL can hold these */
-    for (const char *at = name; valid && *at; at = g_utf8_next_char(at))
-        valid = !g_unichar_iscntrl(g_utf8_get_char(at));
-    return valid || error_usage(error,
-                                "capture name: not usable; give 1 to %d bytes of printable UTF-8 "
-                                "text, other than . and ..",
-                                NAME_LENGTH_LIMIT);
-}
-
-static void open_stream_free(void *pointer)
+void open_stream_free(void *pointer)
 {
     OpenStream *stream = pointer;
     g_free(stream->buffer);
@@ -65,7 +14,7 @@ static void open_stream_free(void *pointer)
     g_free(stream);
 }
 
-static OpenStream *find_stream(Writer *writer, const char *buffer, int id)
+OpenStream *writer_stream(Writer *writer, const char *buffer, int id)
 {
     for (unsigned i = 0; i < writer->streams->len; i++) {
         OpenStream *stream = writer->streams->pdata[i];
@@ -84,8 +33,7 @@ static json_t *place_of(const OpenStream *stream)
     return json_pack("[s, i, I]", stream->buffer, stream->id, (json_int_t)stream->offset);
 }
 
-/* Where each stream's stored bytes end. */
-static json_t *places(const Writer *writer, const char *buffer)
+json_t *writer_places(const Writer *writer, const char *buffer)
 {
     json_t *array = json_array();
     for (unsigned i = 0; i < writer->streams->len; i++) {
@@ -96,167 +44,11 @@ static json_t *places(const Writer *writer, const char *buffer)
     return array;
 }
 
-/* On a full disk, even the rows of what a crash left need room to be made. */
-static bool recover(Writer *writer, const Limits *limits, GError **error)
-{
-    writer->capture->recording = false;
-    for (GError *cause = NULL; !catch_up_capture(writer->store, writer->capture, &cause);
-         g_clear_error(&cause)) {
-        if (!error_is(cause, ERROR_NO_SPACE) ||
-            !retention_make_room(writer->store, writer->capture, limits)) {
-            g_propagate_error(error, cause);
-            return false;
-        }
-    }
-    g_autoptr(CaptureInfo) earlier = writer->capture;
-    writer->capture = store_find_capture(writer->store, earlier->name, error);
-    return writer->capture != NULL;
-}
-
-static bool load_state(Writer *writer, GError **error)
-{
-    const CaptureInfo *capture = writer->capture;
-    Sql *sql = writer->store->sql;
-    g_autoptr(GPtrArray) streams = store_streams(writer->store, capture, error);
-    if (!streams)
-        return false;
-    for (unsigned i = 0; i < streams->len; i++) {
-        const StreamInfo *stream = streams->pdata[i];
-        find_stream(writer, stream->buffer, stream->id)->offset = stream->end;
-    }
-
-    /* Only the wall clock knows how long recording paused. */
-    writer->now = capture->last;
-    writer->now.wall_us = g_get_real_time();
-    if (capture->last.wall_us >= EARLIEST_TRUE_WALL_US)
-        writer->now.elapsed_us += MAX(writer->now.wall_us - capture->last.wall_us, 0);
-    writer->now.elapsed_us += capture->last.wall_us != 0;
-    writer->recorded_bytes = writer->now.source_bytes;
-    writer->clock_offset = writer->now.elapsed_us - g_get_monotonic_time();
-    writer->broken_bytes =
-        sql_run(sql,
-                "SELECT source_bytes FROM mark WHERE capture = ? AND kind = 'gap'"
-                " AND source_bytes = ? AND text IN ('source_lost', 'recorder_lost')",
-                SQL_INT(capture->key), SQL_INT(capture->last.source_bytes));
-
-    g_autoptr(Query) query = sql_query(sql,
-                                       "SELECT text, elapsed_us FROM mark WHERE capture = ? AND "
-                                       "kind = 'target' ORDER BY pack DESC, id DESC",
-                                       SQL_INT(capture->key));
-    if (sql_next(sql, query)) {
-        writer->target = g_strdup(sql_text(query, 0));
-        writer->target_us = sql_int(query, 1);
-    }
-    return sql_check(sql, error);
-}
-
-/* Moves a stream on to that offset. NULL if it is past it, or the place is none. */
-static OpenStream *skip_to(Writer *writer, const char *buffer, int64_t id, uint64_t offset)
-{
-    if (!buffer || id < 0 || id > INT8_MAX || offset > REPLAYED_NUMBER_LIMIT ||
-        writer->streams->len >= REPLAYED_STREAM_LIMIT)
-        return NULL;
-    OpenStream *stream = find_stream(writer, buffer, (int)id);
-    if (offset < stream->offset)
-        return NULL;
-    stream->offset = offset;
-    return stream;
-}
-
-/* Takes on the moment and the places of another capture's record. */
-static bool follow(Writer *writer, const json_t *record)
-{
-    Moment at = record_moment(&(Record){.json = (json_t *)record});
-    bool fits = at.source_bytes >= writer->now.source_bytes &&
-                at.source_bytes < REPLAYED_NUMBER_LIMIT &&
-                (uint64_t)at.elapsed_us < REPLAYED_NUMBER_LIMIT &&
-                (uint64_t)at.wall_us < REPLAYED_NUMBER_LIMIT;
-    size_t index;
-    json_t *place;
-    json_array_foreach (json_object_get(record, "places"), index, place)
-        fits = fits && skip_to(writer, json_string_value(json_array_get(place, 0)),
-                               json_integer_value(json_array_get(place, 1)),
-                               json_integer_value(json_array_get(place, 2)));
-    if (fits) {
-        writer->now = at;
-        writer->recorded_bytes = at.source_bytes;
-    }
-    return fits;
-}
-
-static bool refuse_record(const Writer *writer, GError **error)
-{
-    return error_fail(error,
-                      "capture '%s': a record for it is out of order or range; export it again",
-                      writer->capture->name);
-}
-
-static bool take_origin(Writer *writer, const json_t *origin, GError **error)
-{
-    if (!follow(writer, origin))
-        return refuse_record(writer, error);
-    writer->capture->last = writer->now;
-    writer->broken_bytes = writer->now.source_bytes;
-    writer->target = g_strdup(json_text_at(origin, "target"));
-    writer->target_us = json_number_at(origin, "target_us");
-    return true;
-}
-
-/* A pack's head repeats all that is in force, so that the packs before it can be deleted. */
-static json_t *first_head(const Writer *writer, const WriterOptions *options)
-{
-    const CaptureInfo *capture = writer->capture;
-    return json_pack("{s:i, s:s, s:s, s:o, s:b, s:s*, s:I, s:o}", "format", STORE_FORMAT, "capture",
-                     capture->uuid, "name", capture->name, "source",
-                     json_foreign_text(options->source), "simulated",
-                     capture->simulated || options->simulated, "target", writer->target,
-                     "target_us", (json_int_t)writer->target_us, "places", places(writer, NULL));
-}
-
-static bool mark_break(Writer *writer, GapReason reason, GError **error)
+bool writer_mark_break(Writer *writer, GapReason reason, GError **error)
 {
     bool is_marked = writer->broken_bytes == writer->now.source_bytes;
     writer->broken_bytes = writer->now.source_bytes;
     return is_marked || writer_gap(writer, NULL, reason, 0, error);
-}
-
-Writer *writer_open(Store *store, const WriterOptions *options, GError **error)
-{
-    if (!capture_name_check(options->name, error))
-        return NULL;
-    const Limits *limits = options->limits ? options->limits : &(Limits){0};
-    g_autoptr(Writer) writer = g_new0(Writer, 1);
-    writer->store = store;
-    writer->streams = g_ptr_array_new_with_free_func(open_stream_free);
-    writer->chunk_size = MIN(CHUNK_SIZE, pack_size_within(limits));
-
-    g_autofree char *uuid = g_uuid_string_random();
-    if (!sql_run(store->sql, "SELECT 1 FROM capture WHERE name = ?", SQL_TEXT(options->name)))
-        sql_run(store->sql, "INSERT OR IGNORE INTO capture (uuid, name) VALUES (?, ?)",
-                SQL_TEXT(uuid), SQL_TEXT(options->name));
-    if (!(writer->capture = store_find_capture(store, options->name, error)) ||
-        !(writer->lock = store_lock_capture(store, writer->capture, error)) ||
-        !recover(writer, limits, error))
-        return NULL;
-    bool crashed = index_end(store->sql, writer->capture->key).seal != SEAL_CLOSED;
-    if (!load_state(writer, error) ||
-        (options->origin && !take_origin(writer, options->origin, error)))
-        return NULL;
-    writer->scribe =
-        scribe_start(store, writer->capture, first_head(writer, options), options, error);
-    if (!writer->scribe || (crashed && !mark_break(writer, GAP_RECORDER_LOST, error)))
-        return NULL;
-    return g_steal_pointer(&writer);
-}
-
-void writer_free(Writer *writer)
-{
-    g_clear_pointer(&writer->scribe, scribe_free);
-    g_clear_pointer(&writer->lock, disk_close);
-    g_clear_pointer(&writer->capture, capture_info_free);
-    g_ptr_array_unref(writer->streams);
-    g_free(writer->target);
-    g_free(writer);
 }
 
 const CaptureInfo *writer_capture(const Writer *writer)
@@ -298,10 +90,10 @@ void writer_arrive(Writer *writer, size_t size, int64_t monotonic_us, int64_t wa
     writer->now.wall_us = wall_us;
 }
 
-static bool put(Writer *writer, Job job, GError **error)
+bool writer_put(Writer *writer, Job job, GError **error)
 {
     job.elapsed_us = MAX(job.elapsed_us, writer->now.elapsed_us);
-    conveyor_put(scribe_conveyor(writer->scribe), job);
+    job_queue_put(scribe_queue(writer->scribe), job);
     return scribe_check(writer->scribe, error);
 }
 
@@ -312,7 +104,7 @@ static bool write_record(Writer *writer, const char *type, json_t *fields, GByte
     json_t *json = record_json_new(type, &writer->now);
     json_object_update_new(json, fields);
     writer->recorded_bytes = writer->now.source_bytes;
-    return put(writer, (Job){JOB_RECORD, json, .plain = bytes}, error);
+    return writer_put(writer, (Job){JOB_RECORD, json, .plain = bytes}, error);
 }
 
 static bool write_chunk(Writer *writer, OpenStream *stream, GError **error)
@@ -333,7 +125,7 @@ static bool write_chunk(Writer *writer, OpenStream *stream, GError **error)
         json_pack("{s:s, s:i, s:I, s:I, s:o}", "buffer", stream->buffer, "id", stream->id, "offset",
                   (json_int_t)stream->offset, "size", (json_int_t)bytes->len, "arrivals", arrivals);
     stream->offset += bytes->len;
-    stream->pending = conveyor_spare_array(scribe_conveyor(writer->scribe));
+    stream->pending = job_queue_spare_array(scribe_queue(writer->scribe));
     g_array_set_size(stream->arrivals, 0);
     return write_record(writer, "chunk", fields, bytes, error);
 }
@@ -378,13 +170,13 @@ bool writer_append(Writer *writer, const char *buffer, int id, const uint8_t *by
                    GError **error)
 {
     writer->last_trace = writer->now;
-    return append(writer, find_stream(writer, buffer, id), bytes, size, error);
+    return append(writer, writer_stream(writer, buffer, id), bytes, size, error);
 }
 
 bool writer_keep_source(Writer *writer, const char *buffer, const uint8_t *bytes, size_t size,
                         GError **error)
 {
-    OpenStream *stream = find_stream(writer, buffer, SOURCE_STREAM_ID);
+    OpenStream *stream = writer_stream(writer, buffer, SOURCE_STREAM_ID);
     uint64_t offset = writer->now.source_bytes - size;
     if (stream->offset + stream->pending->len != offset) {
         if (!write_chunk(writer, stream, error))
@@ -401,7 +193,7 @@ static bool write_mark(Writer *writer, const char *type, const char *buffer, jso
     json_auto_t *owned = fields;
     if (!write_all_chunks(writer, error))
         return false;
-    json_object_set_new(fields, "places", places(writer, buffer));
+    json_object_set_new(fields, "places", writer_places(writer, buffer));
     return write_record(writer, type, json_incref(fields), NULL, error);
 }
 
@@ -431,7 +223,7 @@ bool writer_mark_streams(Writer *writer, const Mark *mark, const GPtrArray *stre
     json_t *array = json_array();
     for (unsigned i = 0; i < streams->len; i++) {
         const StreamInfo *stream = streams->pdata[i];
-        json_array_append_new(array, place_of(find_stream(writer, stream->buffer, stream->id)));
+        json_array_append_new(array, place_of(writer_stream(writer, stream->buffer, stream->id)));
     }
     json_object_set_new(fields, "places", array);
     return write_record(writer, is_gap ? "gap" : "trigger", fields, NULL, error);
@@ -439,7 +231,7 @@ bool writer_mark_streams(Writer *writer, const Mark *mark, const GPtrArray *stre
 
 bool writer_skip(Writer *writer, const StreamInfo *stream, uint64_t size, GError **error)
 {
-    OpenStream *open = find_stream(writer, stream->buffer, stream->id);
+    OpenStream *open = writer_stream(writer, stream->buffer, stream->id);
     bool written = write_chunk(writer, open, error);
     open->offset += size;
     return written;
@@ -447,7 +239,7 @@ bool writer_skip(Writer *writer, const StreamInfo *stream, uint64_t size, GError
 
 bool writer_break(Writer *writer, GError **error)
 {
-    return mark_break(writer, GAP_SOURCE_LOST, error);
+    return writer_mark_break(writer, GAP_SOURCE_LOST, error);
 }
 
 bool writer_set_target(Writer *writer, const char *text, GError **error)
@@ -460,39 +252,20 @@ bool writer_set_target(Writer *writer, const char *text, GError **error)
     return write_mark(writer, "target", NULL, json_pack("{s:s}", "target", text), error);
 }
 
-bool writer_replay(Writer *writer, const json_t *record, GBytes *bytes, GError **error)
-{
-    OpenStream *stream =
-        bytes ? skip_to(writer, json_text_at(record, "buffer"), json_number_at(record, "id"),
-                        json_number_at(record, "offset"))
-              : NULL;
-    if ((bytes &&
-         (!stream || json_number_at(record, "size") != (int64_t)g_bytes_get_size(bytes))) ||
-        !follow(writer, record))
-        return refuse_record(writer, error);
-    if (stream)
-        stream->offset += g_bytes_get_size(bytes);
-    json_t *copy = json_deep_copy(record);
-    json_object_del(copy, "frame");
-    return put(
-        writer,
-        (Job){JOB_RECORD, copy, .plain = bytes ? g_bytes_unref_to_array(g_bytes_ref(bytes)) : NULL},
-        error);
-}
-
 bool writer_tick(Writer *writer, int64_t monotonic_us, GError **error)
 {
     GapReason reason;
     return scribe_is_paused(writer->scribe, &reason) ||
            (flush(writer, error) &&
-            put(writer, (Job){JOB_TICK, .elapsed_us = monotonic_us + writer->clock_offset}, error));
+            writer_put(writer, (Job){JOB_TICK, .elapsed_us = monotonic_us + writer->clock_offset},
+                       error));
 }
 
 static bool await(Writer *writer, JobKind kind, GError **error)
 {
-    if (!flush(writer, error) || !put(writer, (Job){.kind = kind}, error))
+    if (!flush(writer, error) || !writer_put(writer, (Job){.kind = kind}, error))
         return false;
-    conveyor_drain(scribe_conveyor(writer->scribe));
+    job_queue_drain(scribe_queue(writer->scribe));
     return scribe_check(writer->scribe, error);
 }
 

@@ -1,7 +1,6 @@
-/*
- * The one writer of a capture. One thread calls it; threads of its own compress and wait for the
- * disk, so a failure is reported by a later call. After one, only writer_finish() may follow.
- */
+/* The one writer of a capture. Threads of its own compress and wait for the disk, so a failure is
+ * reported by a later call. After one, only writer_finish() may follow.
+ * Threads: one at a time for each Writer, but writer_health from any. */
 #pragma once
 
 #include "base/json.h"
@@ -32,8 +31,6 @@ typedef struct WriterHealth {
 } WriterHealth;
 
 typedef struct Writer Writer;
-
-bool capture_name_check(const char *name, GError **error);
 
 /* Creates the capture, or continues it; after a crash, with a gap. The store must outlive it. */
 Writer *writer_open(Store *store, const WriterOptions *options, GError **error);

@@ -1,6 +1,6 @@
 /* Replays a simulated board's trace through the real pipeline. docs/reference/simulator.md tells
  * its making.
- */
+ * Threads: the station's owner. */
 #pragma once
 
 #include "recorder/station.h"

@@ -1,3 +1,5 @@
+/* The source files of the demo's firmware, which are compiled in.
+ * Threads: any. */
 #pragma once
 
 #include <glib.h>

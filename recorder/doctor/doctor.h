@@ -1,4 +1,5 @@
-/* Walks the chain from probe to image, and finds the first link that is broken. */
+/* Walks the chain from probe to image, and finds the first link that is broken.
+ * Threads: one at a time for each Diagnosis and Trace. */
 #pragma once
 
 #include "analysis/trace.h"

@@ -29,6 +29,7 @@ struct Binaries {
     GHashTable *expected; /* path to BuildId */
     GHashTable *missing;  /* of paths */
     unsigned other_builds;
+    unsigned placement_count;
     GQueue examples; /* of missing paths */
 };
 
@@ -183,12 +184,19 @@ static bool find_kernel_bias(Elf *elf, const Mapping *mapping, uint64_t *bias)
     return false;
 }
 
-static const Placement *place(Binary *binary, const Mapping *mapping, uint64_t bias)
+bool binaries_are_full(const Binaries *binaries)
+{
+    return binaries->placement_count > PERF_IMAGE_LIMIT;
+}
+
+static const Placement *place(Binaries *binaries, Binary *binary, const Mapping *mapping,
+                              uint64_t bias)
 {
     Placement *placement = g_hash_table_lookup(binary->placements, &bias);
     Image *image = placement ? NULL : image_new_elf(binary->content, binary->name, bias, NULL);
     if (!image)
         return placement;
+    binaries->placement_count++;
     placement = g_new(Placement, 1);
     *placement =
         (Placement){binary->name, image, mapping->address, mapping->address + mapping->size};
@@ -220,7 +228,7 @@ const Placement *binaries_place(Binaries *binaries, const Mapping *mapping)
     uint64_t bias = 0;
     const Placement *placement =
         binary && (is_kernel ? find_kernel_bias : find_segment_bias)(binary->elf, mapping, &bias)
-            ? place(binary, mapping, bias)
+            ? place(binaries, binary, mapping, bias)
             : NULL;
     if (!placement)
         miss(binaries, path, !binary && rejected);

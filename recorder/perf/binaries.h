@@ -1,10 +1,12 @@
-/* Finds the ELF file behind a mapping of a perf.data, and works out where it was loaded. */
+/* Finds the ELF file behind a mapping of a perf.data, and works out where it was loaded.
+ * Threads: one at a time for each Binaries. */
 #pragma once
 
 #include "decode/target/target.h"
 
 enum {
     BUILD_ID_SIZE = 20,
+    PERF_IMAGE_LIMIT = 8192, /* pairs of a thread and a mapping */
 };
 
 /* Padded with zeros, and all zeros when unknown. */
@@ -40,6 +42,9 @@ void binaries_expect(Binaries *binaries, const char *path, const BuildId *build_
 
 /* NULL if there is no fitting file. Equal placements are one object, which the binaries own. */
 const Placement *binaries_place(Binaries *binaries, const Mapping *mapping);
+
+/* Whether it has made more placements than a target can use. Each holds its own symbols. */
+bool binaries_are_full(const Binaries *binaries);
 
 bool binaries_have_placed(const Binaries *binaries, const ImageSpec *given);
 

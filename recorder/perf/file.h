@@ -1,4 +1,5 @@
-/* The container of a perf.data, as Linux perf and simpleperf write it: a header, then records. */
+/* The container of a perf.data, as Linux perf and simpleperf write it: a header, then records.
+ * Threads: one at a time for each PerfCursor, of which several may share a PerfFile. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,6 @@
-/*
- * Cuts the trace of a perf.data into fragments. AUXTRACE records hold the bytes of a ring buffer,
+/* Cuts the trace of a perf.data into fragments. AUXTRACE records hold the bytes of a ring buffer,
  * and the kernel's AUX records say which of them belong together, and what was lost.
- */
+ * Threads: one at a time for each Lanes. */
 #pragma once
 
 #include "recorder/perf/lanes.h"

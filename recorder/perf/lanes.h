@@ -1,4 +1,5 @@
-/* Sorts fragments of AUX trace into a stream per CPU, with a gap wherever a stream breaks. */
+/* Sorts fragments of AUX trace into a stream per CPU, with a gap wherever a stream breaks.
+ * Threads: one at a time for each Lanes. */
 #pragma once
 
 #include "recorder/intake.h"

@@ -1,4 +1,5 @@
-/* Reads the CoreSight trace in a perf.data of Linux perf or simpleperf. */
+/* Reads the CoreSight trace in a perf.data of Linux perf or simpleperf.
+ * Threads: any; a Perf does not change once it is open. */
 #pragma once
 
 #include "recorder/intake.h"

@@ -8,7 +8,6 @@
 enum {
     CHANGE_LIMIT = 1 << 18,
     PLACEMENT_LIMIT = 1 << 20, /* over all processes */
-    IMAGE_LIMIT = 8192,
 };
 
 typedef enum ChangeKind {
@@ -143,7 +142,7 @@ static void apply(Processes *processes, const Change *change)
 {
     Process *process = find_process(processes, change->pid);
     g_hash_table_add(process->threads, GUINT_TO_POINTER(change->tid));
-    if (change->kind == CHANGE_MAP)
+    if (change->kind == CHANGE_MAP && !binaries_are_full(processes->binaries))
         add_placement(processes, process, binaries_place(processes->binaries, &change->mapping));
     if (change->kind == CHANGE_EXEC || change->kind == CHANGE_FORK)
         process->since_exec = process->placements->len;
@@ -168,7 +167,7 @@ static unsigned add_images(Processes *processes, const GPtrArray *visible, unsig
 {
     unsigned overlaps = 0;
     for (unsigned i = 0; i < visible->len; i++) {
-        if (target->images->len >= IMAGE_LIMIT) {
+        if (target->images->len >= PERF_IMAGE_LIMIT) {
             processes->too_many = true;
             break;
         }
@@ -239,5 +238,5 @@ void processes_describe(Processes *processes, unsigned thread_field, const char 
     if (processes->too_many || processes->placement_count > PLACEMENT_LIMIT)
         log_notice("%s: too many threads and mappings (%d pairs at most), so the code of the later "
                    "ones will be gaps; record fewer processes",
-                   name, IMAGE_LIMIT);
+                   name, PERF_IMAGE_LIMIT);
 }

@@ -1,4 +1,5 @@
-/* Follows the processes of a perf.data, to learn which thread could run which code. */
+/* Follows the processes of a perf.data, to learn which thread could run which code.
+ * Threads: one at a time for each Processes and its Binaries. */
 #pragma once
 
 #include "recorder/perf/binaries.h"

@@ -1,4 +1,5 @@
-/* The trace units of a perf.data: one per CPU, from the metadata of the cs_etm event. */
+/* The trace units of a perf.data: one per CPU, from the metadata of the cs_etm event.
+ * Threads: one at a time for each PerfUnits while it is filled, then any. */
 #pragma once
 
 #include "decode/target/target.h"

@@ -1,4 +1,5 @@
-/* Carries a plan out on a target. */
+/* Carries a plan out on a target.
+ * Threads: one at a time for each Openocd. */
 #pragma once
 
 #include "recorder/setup/openocd.h"

@@ -1,4 +1,5 @@
-/* A thread that sets a target up, and does so again whenever the target loses the set-up. */
+/* A thread that sets a target up, and does so again whenever the target loses the set-up.
+ * Threads: keeper_news from any; the rest from the one that starts it. */
 #pragma once
 
 #include "decode/target/target.h"

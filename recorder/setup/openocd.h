@@ -1,4 +1,5 @@
-/* A target's registers, through the Tcl port of a running OpenOCD. Only numbers are sent. */
+/* A target's registers, through the Tcl port of a running OpenOCD. Only numbers are sent.
+ * Threads: one at a time for each Openocd, but openocd_cancel from any. */
 #pragma once
 
 #include <gio/gio.h>

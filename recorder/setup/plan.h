@@ -1,4 +1,5 @@
-/* The register accesses of a set-up, as one list that is either carried out or printed. */
+/* The register accesses of a set-up, as one list that is either carried out or printed.
+ * Threads: one at a time for each SetupPlan while it is built, then any. */
 #pragma once
 
 #include "decode/target/target.h"

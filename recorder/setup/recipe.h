@@ -1,4 +1,5 @@
-/* What is particular to a chip: where its trace components are, and how its pins are turned on. */
+/* What is particular to a chip: where its trace components are, and how its pins are turned on.
+ * Threads: one at a time for each Recipe. */
 #pragma once
 
 #include "decode/target/cores.h"

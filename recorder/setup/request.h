@@ -1,4 +1,5 @@
-/* What a user asks of a set-up, as typed. Each field is the option of that name. */
+/* What a user asks of a set-up, as typed. Each field is the option of that name.
+ * Threads: one at a time for each Target. */
 #pragma once
 
 #include "decode/target/target.h"

@@ -1,4 +1,5 @@
-/* A plan as a script that does the same: it checks, waits, and prints the options read back. */
+/* A plan as a script that does the same: it checks, waits, and prints the options read back.
+ * Threads: any. */
 #pragma once
 
 #include "recorder/setup/plan.h"

@@ -1,4 +1,5 @@
-/* A request once it is parsed, and checked against the chip as far as that needs no register. */
+/* A request once it is parsed, and checked against the chip as far as that needs no register.
+ * Threads: one at a time for each Settings and Target. */
 #pragma once
 
 #include "decode/target/place.h"

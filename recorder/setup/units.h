@@ -1,4 +1,5 @@
-/* The steps for each kind of component. */
+/* The steps for each kind of component.
+ * Threads: one at a time for each SetupPlan. */
 #pragma once
 
 #include "recorder/setup/settings.h"

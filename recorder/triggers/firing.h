@@ -1,7 +1,8 @@
-/* Turns sightings into notes with pins, and runs the triggers' commands. */
+/* Turns sightings into notes with pins, and runs the triggers' commands.
+ * Threads: one at a time for each Firing; the watcher's. */
 #pragma once
 
-#include "recorder/triggers/lookout.h"
+#include "recorder/triggers/cause_finder.h"
 
 typedef struct Firing {
     json_t *latest;      /* by the trigger's name: its last note's "id", and "last_us" of its last

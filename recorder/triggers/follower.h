@@ -1,4 +1,5 @@
-/* Notices that a target's code files have been rebuilt. */
+/* Notices that a target's code files have been rebuilt.
+ * Threads: the watcher's; follower_request_switch from any, with a Store of its own. */
 #pragma once
 
 #include "recorder/triggers/trigger.h"

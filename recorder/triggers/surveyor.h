@@ -1,4 +1,5 @@
-/* A thread of low priority that keeps the figures of a capture's watches, behind its recorder. */
+/* A thread of low priority that keeps the figures of a capture's watches, behind its recorder.
+ * Threads: surveyor_configure from any; the rest from the one that starts it. */
 #pragma once
 
 #include "storage/store.h"

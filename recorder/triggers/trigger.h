@@ -1,4 +1,5 @@
-/* What a recorder watches its trace for, and what it does then. */
+/* What a recorder watches its trace for, and what it does then.
+ * Threads: one fills a Watchlist; then any may read it and hold a reference. */
 #pragma once
 
 #include "analysis/rules/rule.h"
@@ -16,7 +17,7 @@ typedef enum CauseKind {
     CAUSE_FUNCTION,
     CAUSE_TEXT,
     CAUSE_RESET,
-    CAUSE_SILENCE, /* a lookout sees neither this nor the rest */
+    CAUSE_SILENCE, /* a CauseFinder sees neither this nor the rest */
     CAUSE_REQUEST,
     CAUSE_RULE, /* users do not name it as a cause */
     CAUSE_KIND_COUNT,

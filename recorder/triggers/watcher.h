@@ -1,7 +1,6 @@
-/*
- * A thread of low priority that reads a capture behind its recorder, and acts on a watchlist. How
+/* A thread of low priority that reads a capture behind its recorder, and acts on a watchlist. How
  * far it has got is among the capture's notes, so the next one goes on from there.
- */
+ * Threads: any, until its owner's calls watcher_finish. */
 #pragma once
 
 #include "recorder/triggers/trigger.h"

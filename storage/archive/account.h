@@ -1,4 +1,5 @@
-/* What a sender knows of one capture. It is kept in the ledger, and outlasts the capture. */
+/* What a sender knows of one capture. It is kept in the ledger, and outlasts the capture.
+ * Threads: the sender's. */
 #pragma once
 
 #include "storage/archive/ledger.h"

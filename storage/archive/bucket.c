@@ -168,12 +168,13 @@ Bucket *bucket_new(const char *url, const char *credentials_path, GError **error
     return make(url, credentials_path, NULL, error);
 }
 
-json_t *bucket_settings(const Bucket *bucket)
+json_t *bucket_settings(const Bucket *bucket, uint64_t cache_size)
 {
-    return json_pack("{s:s, s:o*, s:s, s:o*, s:o*}", "url", bucket->url, "endpoint_url",
+    return json_pack("{s:s, s:o*, s:s, s:o*, s:o*, s:I}", "url", bucket->url, "endpoint_url",
                      json_foreign_text(bucket->endpoint), "region", bucket->region, "ca_bundle",
                      json_foreign_text(bucket->ca_bundle), "credentials",
-                     json_foreign_text(bucket->credentials_path));
+                     json_foreign_text(bucket->credentials_path), "cache_size",
+                     (json_int_t)cache_size);
 }
 
 Bucket *bucket_recall(const json_t *settings, GError **error)

@@ -1,4 +1,5 @@
-/* Where an archive is, and the credentials for it. docs/fleet.md says where each comes from. */
+/* Where an archive is, and the credentials for it. docs/fleet.md says where each comes from.
+ * Threads: any; uploads share a Bucket, which must not change meanwhile. */
 #pragma once
 
 #include <stdatomic.h>
@@ -33,8 +34,8 @@ char *bucket_url_parse(const char *text, GError **error);
 /* The file may be NULL. Nothing is contacted yet. */
 Bucket *bucket_new(const char *url, const char *credentials_path, GError **error);
 
-/* All but the secrets, which bucket_recall() looks up again. */
-json_t *bucket_settings(const Bucket *bucket);
+/* For a store that reads from it: all but the secrets, which bucket_recall() looks up again. */
+json_t *bucket_settings(const Bucket *bucket, uint64_t cache_size);
 Bucket *bucket_recall(const json_t *settings, GError **error);
 
 void bucket_free(Bucket *bucket);

@@ -46,8 +46,7 @@ static void trim(const Cache *cache, uint64_t size)
     for (char **name = names; *name; name++)
         if (fstatat(directory->descriptor, *name, &status, 0) == 0)
             g_array_append_val(all, ((Kept){*name, MAX(status.st_size, LEAST_FILE_COST),
-                                            status.st_mtim.tv_sec * INT64_C(1000000000) +
-                                                status.st_mtim.tv_nsec}));
+                                            disk_modified_ns(&status)}));
     g_array_sort(all, compare_uses);
     uint64_t total = 0;
     for (unsigned i = 0; i < all->len; i++)

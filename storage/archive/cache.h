@@ -1,7 +1,6 @@
-/*
- * Objects of an archive as files to read. They are fetched a few blocks at a time, and kept in a
- * directory of bounded size, which any number of Caches may share. One thread uses each at a time.
- */
+/* Objects of an archive as files to read. They are fetched a few blocks at a time, and kept in a
+ * directory of bounded size, which any number of Caches may share.
+ * Threads: one at a time for each Cache and its files. */
 #pragma once
 
 #include "storage/archive/s3.h"

@@ -1,7 +1,6 @@
-/*
- * libcurl, loaded at its first use. Linked in, it and the libraries that it needs would add
+/* libcurl, loaded at its first use. Linked in, it and the libraries that it needs would add
  * milliseconds to the start of every command.
- */
+ * Threads: any; a handle belongs to the one that has borrowed it. */
 #pragma once
 
 #define CURL_DISABLE_TYPECHECK

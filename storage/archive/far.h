@@ -1,4 +1,5 @@
-/* What a store that reads through a ledger fetches from the archive. */
+/* What a store that reads through a ledger fetches from the archive.
+ * Threads: one at a time for each Store; a lock guards what is known of the link. */
 #pragma once
 
 #include "storage/archive/cache.h"

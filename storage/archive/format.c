@@ -2,14 +2,13 @@
 
 #include <zstd.h>
 
+#include "storage/notes.h"
 #include "storage/store_private.h"
 
 enum {
     PACK_NUMBER_LIMIT = INT32_MAX,
     OBJECT_SIZE_LIMIT = 1 << 30,
 };
-
-#define NUMBER_LIMIT (INT64_C(1) << 61) /* so that no sum of them overflows */
 
 static bool is_within(int64_t number, int64_t least, int64_t most)
 {
@@ -29,27 +28,22 @@ bool listed_stream(const json_t *listed, StreamInfo *stream)
     int64_t end = json_number_at(listed, "end");
     *stream = (StreamInfo){0, (char *)json_text_at(listed, "buffer"), (int)id, begin, end};
     return stream->buffer && is_within(id, 0, INT8_MAX) && is_within(begin, 0, end) &&
-           end <= NUMBER_LIMIT;
+           end <= RECORD_NUMBER_LIMIT;
 }
 
 static bool record_is_sound(const Record *record, int64_t pack_size)
 {
-    Moment at = record_moment(record);
-    bool is_sound = json_is_object(record->json) &&
+    bool is_sound = json_is_object(record->json) && record_is_in_range(record->json) &&
                     is_within((int64_t)record->position, 0, pack_size - record->length) &&
-                    is_within((int64_t)at.source_bytes, 0, NUMBER_LIMIT) &&
-                    is_within(at.elapsed_us, 0, NUMBER_LIMIT) &&
-                    is_within(at.wall_us, 0, NUMBER_LIMIT);
+                    record_moment(record).source_bytes <= RECORD_NUMBER_LIMIT;
     size_t index;
     json_t *place;
     json_array_foreach (json_object_get(record->json, "places"), index, place)
-        is_sound &=
-            is_within(json_integer_value(json_array_get(place, 1)), SOURCE_STREAM_ID, INT8_MAX) &&
-            is_within(json_integer_value(json_array_get(place, 2)), 0, NUMBER_LIMIT);
+        is_sound &= json_integer_value(json_array_get(place, 1)) <= INT8_MAX &&
+                    json_integer_value(json_array_get(place, 2)) >= 0;
     return is_sound &&
            (!record_is(record, "chunk") ||
-            (is_within(json_number_at(record->json, "offset"), 0, NUMBER_LIMIT) &&
-             is_within(json_number_at(record->json, "size"), 1, CHUNK_SIZE) &&
+            (is_within(json_number_at(record->json, "size"), 1, CHUNK_SIZE) &&
              is_within(json_number_at(record->json, "id"), SOURCE_STREAM_ID, INT8_MAX)));
 }
 
@@ -71,6 +65,10 @@ bool entry_is_sound(const json_t *entry)
         Record record = listed_record(json_array_get(records, i), 0);
         is_sound = record_is_sound(&record, json_number_at(pack, "size"));
     }
+    const char *key;
+    json_t *note;
+    json_object_foreach (json_object_get(entry, "notes"), key, note)
+        is_sound &= note_is_in_range(note);
     const char *digest;
     json_t *size;
     json_object_foreach (json_object_get(entry, "images"), digest, size)
@@ -79,13 +77,24 @@ bool entry_is_sound(const json_t *entry)
     return is_sound;
 }
 
-GBytes *catalogue_pack(const json_t *entry)
+GBytes *catalogue_encode(const json_t *entry)
 {
     g_autofree char *text = json_dumps(entry, JSON_COMPACT);
     size_t room = ZSTD_compressBound(strlen(text));
     void *frame = g_malloc(room);
     return g_bytes_new_take(frame,
                             ZSTD_compress(frame, room, text, strlen(text), ZSTD_CLEVEL_DEFAULT));
+}
+
+bool catalogue_is_within_limit(GBytes *catalogue)
+{
+    size_t length;
+    const char *bytes = g_bytes_get_data(catalogue, &length);
+    uint64_t total = 0;
+    for (size_t step; !ZSTD_isError(step = ZSTD_findFrameCompressedSize(bytes, length));
+         bytes += step, length -= step)
+        total += MIN(ZSTD_getFrameContentSize(bytes, length), CATALOGUE_SIZE_LIMIT);
+    return total <= CATALOGUE_TEXT_LIMIT;
 }
 
 json_t *catalogue_next(GBytes **rest, GBytes **frame)

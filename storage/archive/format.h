@@ -1,4 +1,5 @@
-/* The names and encodings of an archive's objects, which docs/formats.md describes. */
+/* The names and encodings of an archive's objects, which docs/formats.md describes.
+ * Threads: any. */
 #pragma once
 
 #include "storage/archive/s3.h"
@@ -9,14 +10,18 @@
 enum {
     ARCHIVE_FORMAT = 1,
     MANIFEST_SIZE_LIMIT = 32 << 20,
-    CATALOGUE_SIZE_LIMIT = 64 << 20,
+    CATALOGUE_SIZE_LIMIT = 64 << 20, /* as it is stored; also of each entry's text */
+    CATALOGUE_TEXT_LIMIT = 256 << 20,
 };
 
 /* Whether its numbers and digests are such that a reader can use them. */
 bool entry_is_sound(const json_t *entry);
 
 /* A catalogue is a series of these, each of which is one entry. */
-GBytes *catalogue_pack(const json_t *entry);
+GBytes *catalogue_encode(const json_t *entry);
+
+/* Whether the text of all its entries is, which it tells without unpacking them. */
+bool catalogue_is_within_limit(GBytes *catalogue);
 
 /* Takes the first entry off the catalogue. NULL if it is not sound. */
 json_t *catalogue_next(GBytes **rest, GBytes **frame);

@@ -1,9 +1,7 @@
-/*
- * The local account of what an archive holds. An appliance has one beside its index, and a mirror's
- * index is one. It is nothing but the captures' catalogues, applied in order;
- * docs/formats.md describes those. It also has an index's tables, for the captures that have
- * been read through it.
- */
+/* The local account of what an archive holds. An appliance has one beside its index, and a mirror's
+ * index is one. It is nothing but the captures' catalogues, applied in order; docs/formats.md
+ * describes those. It also has an index's tables, for the captures that have been read through it.
+ * Threads: one at a time for each Sql and Store. */
 #pragma once
 
 #include "storage/archive/format.h"

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 
 #include "storage/archive/far.h"
-#include "storage/writer.h"
 
 enum {
     FOLDER_LIMIT = 100000,
@@ -52,10 +51,8 @@ static bool fetch(Store *store, const char *folder, GArray *all, GError **error)
     g_autoptr(GError) failure = NULL;
     g_autoptr(GBytes) content =
         s3_get(bucket, key, MANIFEST_SIZE_LIMIT, &fetched.version, &failure);
-    if (error_is(failure, ERROR_UNREACHABLE)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!s3_was_reached(failure, error))
         return false;
-    }
     if (content && !(*known.tag && g_str_equal(known.tag, fetched.version.tag)))
         fetched.manifest = manifest_decode(bucket, folder, content, &failure);
     if (!error_is(failure, ERROR_NOT_FOUND)) {
@@ -182,8 +179,7 @@ static bool make_directory(const char *directory, const Bucket *bucket, uint64_t
 {
     g_autoptr(Store) store =
         disk_make_directory(directory, error) ? store_hold(directory, LOCK_SH, error) : NULL;
-    json_auto_t *settings = bucket_settings(bucket);
-    json_object_set_new(settings, "cache_size", json_integer((json_int_t)cache_size));
+    json_auto_t *settings = bucket_settings(bucket, cache_size);
     return store && settings_save(store, MIRROR_FILE, settings, error);
 }
 

@@ -1,7 +1,6 @@
-/*
- * An archive, opened as a store that can only be read. Its directory is in the user's cache, and
+/* An archive, opened as a store that can only be read. Its directory is in the user's cache, and
  * holds the manifests, the catalogues of the captures that were opened, and the blocks last read.
- */
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "base/json.h"

@@ -62,7 +62,7 @@ static bool find_member(Store *store, const char *name, Member *member, GError *
 static bool write_notes(Store *store, const char *uuid, GError **error)
 {
     g_autofree char *directory = store_capture_directory(store, uuid);
-    g_autofree char *path = g_build_filename(directory, "notes", NULL);
+    g_autofree char *path = store_capture_path(store, uuid, NOTES_NAME);
     Journal journal = {.entries = json_object(), .changes = json_object()};
     g_autoptr(Query) query =
         sql_query(store->sql,
@@ -89,7 +89,13 @@ static GBytes *get_catalogue(Store *store, const Member *member, const json_t *l
         return NULL;
     }
     g_autofree char *key = key_of_part(member->key, digest, "catalogue");
-    return far_get_checked(store->far->bucket, key, CATALOGUE_SIZE_LIMIT, digest, error);
+    g_autoptr(GBytes) catalogue =
+        far_get_checked(store->far->bucket, key, CATALOGUE_SIZE_LIMIT, digest, error);
+    if (!catalogue || catalogue_is_within_limit(catalogue))
+        return g_steal_pointer(&catalogue);
+    error_fail(error, "%s/%s: it unpacks to over %d MiB; archive the capture again",
+               mirror_url(store), key, CATALOGUE_TEXT_LIMIT >> 20);
+    return NULL;
 }
 
 static bool refuse_catalogue(Store *store, const Member *member, const json_t *listed,

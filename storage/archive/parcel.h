@@ -1,4 +1,5 @@
-/* Makes what a sender sends: a catalogue's entry, and the object that it describes. */
+/* Makes what a sender sends: a catalogue's entry, and the object that it describes.
+ * Threads: parcel_of_pack from any; the rest from the sender's. */
 #pragma once
 
 #include "storage/archive/account.h"

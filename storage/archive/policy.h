@@ -1,4 +1,5 @@
-/* What to send of each capture. A setting is "POLICY" or "NAME=POLICY", as typed. */
+/* What to send of each capture. A setting is "POLICY" or "NAME=POLICY", as typed.
+ * Threads: any. */
 #pragma once
 
 #include "base/error.h"

@@ -80,7 +80,7 @@ bool parcel_post(const Parcel *parcel, const Bucket *bucket, Store *store, Sql *
         (parcel->content &&
          !s3_put(bucket, parcel->key, parcel->content, &parcel->sums, NULL, error)))
         return false;
-    g_autoptr(GBytes) frame = catalogue_pack(entry);
+    g_autoptr(GBytes) frame = catalogue_encode(entry);
     json_auto_t *listed = json_copy(json_object_get(account->entry, "catalogues"));
     json_auto_t *merged = json_array();
     int64_t weight = take_merged(listed, merged);

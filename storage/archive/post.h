@@ -1,4 +1,5 @@
-/* Sends a parcel, with the images that it needs and a catalogue, and enters it in the ledger. */
+/* Sends a parcel, with the images that it needs and a catalogue, and enters it in the ledger.
+ * Threads: the sender's. */
 #pragma once
 
 #include "storage/archive/parcel.h"

@@ -39,6 +39,12 @@ bool digest_is_valid(const char *text)
     return text && strspn(text, "0123456789abcdef") == length && !text[length];
 }
 
+bool s3_was_reached(const GError *failure, GError **error)
+{
+    return !error_is(failure, ERROR_UNREACHABLE) ||
+           error_as(error, ERROR_UNREACHABLE, "%s", failure->message);
+}
+
 /* Slashes stay, and all else is escaped as the signature wants it. */
 static char *address_of(const Bucket *bucket, const char *key)
 {

@@ -1,9 +1,7 @@
-/*
- * The requests that an archive needs. Keys are below the bucket's prefix. Any thread may call.
- *
- * An object that is missing is ERROR_NOT_FOUND, and one of the wrong size ERROR_FAILED. Whatever is
- * wrong with the link, the server or the credentials is ERROR_UNREACHABLE.
- */
+/* The requests that an archive needs. Keys are below the bucket's prefix. An object that is missing
+ * is ERROR_NOT_FOUND, and one of the wrong size ERROR_FAILED. Whatever is wrong with the link, the
+ * server or the credentials is ERROR_UNREACHABLE.
+ * Threads: any. */
 #pragma once
 
 #include "storage/archive/bucket.h"
@@ -29,6 +27,9 @@ typedef struct ObjectVersion {
     char tag[128]; /* empty for none */
     int64_t modified_us;
 } ObjectVersion;
+
+/* False, with a copy of the failure, if that is ERROR_UNREACHABLE. It may be NULL. */
+bool s3_was_reached(const GError *failure, GError **error);
 
 /* With a version, which it updates, it gives no bytes for an object that is still that. */
 GBytes *s3_get(const Bucket *bucket, const char *key, uint64_t size_limit, ObjectVersion *version,

@@ -1,4 +1,5 @@
-/* What a server's answer means. */
+/* What a server's answer means.
+ * Threads: any. */
 #pragma once
 
 #include "storage/archive/transfer.h"

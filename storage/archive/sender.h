@@ -1,4 +1,5 @@
-/* Sends a store's captures to an archive. One thread uses it, and a store has one at a time. */
+/* Sends a store's captures to an archive. A store has one sender at a time.
+ * Threads: one at a time for each Sender; it starts its uploads' own. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,7 +1,6 @@
-/*
- * How far a capture is archived. The sender leaves it in the capture's notes, where retention and
+/* How far a capture is archived. The sender leaves it in the capture's notes, where retention and
  * anyone else can read it with no ledger and no link.
- */
+ * Threads: one at a time for each Store. */
 #pragma once
 
 #include "storage/notes.h"

@@ -1,4 +1,5 @@
-/* One signed HTTP request, through libcurl. */
+/* One signed HTTP request, through libcurl.
+ * Threads: one at a time for each Transfer. */
 #pragma once
 
 #include "storage/archive/curl_library.h"

@@ -1,4 +1,5 @@
-/* A thread that reads one pack, hashes it and puts it into the bucket. */
+/* A thread that reads one pack, hashes it and puts it into the bucket.
+ * Threads: the sender's. */
 #pragma once
 
 #include "storage/archive/parcel.h"
@@ -8,7 +9,7 @@ typedef struct Waiting {
     PackInfo pack;
 } Waiting;
 
-typedef struct Carrier {
+typedef struct Upload {
     Waiting waiting;
     const Store *store;
     const Bucket *bucket;
@@ -20,14 +21,14 @@ typedef struct Carrier {
     GError *failure;
     bool was_read;
     int64_t took_us;
-} Carrier;
+} Upload;
 
 /* The account, the store and the bucket must outlive it. */
-Carrier *carrier_start(const Waiting *waiting, const Store *store, const Bucket *bucket);
+Upload *upload_start(const Waiting *waiting, const Store *store, const Bucket *bucket);
 
 /* Whether it has finished within that time. */
-bool carrier_wait(Carrier *carrier, int64_t patience_us);
+bool upload_wait(Upload *upload, int64_t patience_us);
 
 /* It waits for the thread. */
-void carrier_free(Carrier *carrier);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Carrier, carrier_free)
+void upload_free(Upload *upload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)

@@ -1,4 +1,4 @@
-#include "storage/archive/manifest.h"
+#include "storage/archive/publisher.h"
 
 #include "base/log.h"
 
@@ -49,10 +49,8 @@ static bool check_emptied(Publisher *publisher, const Bucket *bucket, bool *was_
     g_autoptr(GError) failure = NULL;
     g_autoptr(GBytes) start =
         key ? s3_get_range(bucket, json_string_value(key), 0, 1, &failure) : NULL;
-    if (error_is(failure, ERROR_UNREACHABLE)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!s3_was_reached(failure, error))
         return false;
-    }
     *was_emptied = error_is(failure, ERROR_NOT_FOUND);
     if (!*was_emptied)
         return sql_check(ledger, error);
@@ -79,10 +77,8 @@ bool publisher_greet(Publisher *publisher, const Bucket *bucket, bool *was_empti
     g_autoptr(GError) failure = NULL;
     g_autoptr(GBytes) content = s3_get(bucket, key, MANIFEST_SIZE_LIMIT, &version, &failure);
     *was_emptied = false;
-    if (error_is(failure, ERROR_UNREACHABLE)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!s3_was_reached(failure, error))
         return false;
-    }
     if (content && *version.tag && g_str_equal(version.tag, publisher->version.tag))
         return true;
     g_clear_pointer(&publisher->published, json_decref);

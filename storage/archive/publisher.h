@@ -1,4 +1,5 @@
-/* An appliance's folder in the archive, and the manifest that it alone may write there. */
+/* An appliance's folder in the archive, and the manifest that it alone may write there.
+ * Threads: the sender's. */
 #pragma once
 
 #include "storage/archive/account.h"

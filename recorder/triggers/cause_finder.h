@@ -1,4 +1,5 @@
-/* Decodes one stream as it grows, a round at a time, and looks for the causes of a watchlist. */
+/* Decodes one stream as it grows, a round at a time, and looks for the causes of a watchlist.
+ * Threads: one at a time for each CauseFinder; the watcher's. */
 #pragma once
 
 #include "recorder/triggers/trigger.h"
@@ -28,14 +29,15 @@ typedef struct Round {
     uint64_t passed_by_rules; /* the same, for the rules */
 } Round;
 
-typedef struct Lookout Lookout;
+typedef struct CauseFinder CauseFinder;
 
-/* A lookout serves one watchlist. */
-Lookout *lookout_new(uint64_t offset);
-void lookout_free(Lookout *lookout);
+/* A finder serves one watchlist. */
+CauseFinder *cause_finder_new(uint64_t offset);
+void cause_finder_free(CauseFinder *finder);
 
 /* Of the first byte that it has not looked at. */
-uint64_t lookout_offset(const Lookout *lookout);
+uint64_t cause_finder_offset(const CauseFinder *finder);
 
 /* Looks at some more of the stream, and adds to the round. */
-bool lookout_advance(Lookout *lookout, const StreamInfo *stream, Round *round, GError **error);
+bool cause_finder_advance(CauseFinder *finder, const StreamInfo *stream, Round *round,
+                          GError **error);

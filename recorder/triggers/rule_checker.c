@@ -1,4 +1,4 @@
-#include "recorder/triggers/sentry.h"
+#include "recorder/triggers/rule_checker.h"
 
 #include "base/log.h"
 
@@ -7,13 +7,13 @@ enum {
     FRAMES_NOTED = 32,
 };
 
-void sentry_forget(Sentry *sentry)
+void rule_checker_forget(RuleChecker *checker)
 {
-    g_clear_pointer(&sentry->inspection, inspection_free);
-    *sentry = (Sentry){.violations = sentry->violations, .doubts = sentry->doubts};
+    g_clear_pointer(&checker->inspection, inspection_free);
+    *checker = (RuleChecker){.violations = checker->violations, .doubts = checker->doubts};
 }
 
-static void add_sightings(Sentry *sentry, const Cause *cause, const Testimony *testimony,
+static void add_sightings(RuleChecker *checker, const Cause *cause, const Testimony *testimony,
                           Analysis *analysis, Round *round)
 {
     const Findings *findings = testimony->findings;
@@ -32,52 +32,52 @@ static void add_sightings(Sentry *sentry, const Cause *cause, const Testimony *t
                              .detail = g_strdup(json_text_at(evidence, "message")),
                              .violation = evidence};
         g_array_append_val(round->sightings, sighting);
-        sentry->violations += violation->count;
+        checker->violations += violation->count;
     }
 }
 
 /* That nothing has come yet is no news. */
-static void note_doubts(Sentry *sentry, unsigned index, const Ruling *ruling, const Rule *rule,
-                        const char *capture)
+static void note_doubts(RuleChecker *checker, unsigned index, const Ruling *ruling,
+                        const Rule *rule, const char *capture)
 {
-    uint64_t *counted = &sentry->doubts_counted[index];
+    uint64_t *counted = &checker->doubts_counted[index];
     uint64_t doubts = ruling->doubts + ruling->spans_cores;
-    sentry->doubts += doubts - MIN(doubts, *counted);
+    checker->doubts += doubts - MIN(doubts, *counted);
     *counted = MAX(doubts, *counted);
-    if (!doubts || sentry->in_doubt >> index & 1)
+    if (!doubts || checker->in_doubt >> index & 1)
         return;
-    sentry->in_doubt |= UINT64_C(1) << index;
+    checker->in_doubt |= UINT64_C(1) << index;
     json_auto_t *reasons = ruling_doubts_json(ruling, rule);
     log_notice("capture '%s': rule '%s' is unknown: %s", capture, rule->name,
                json_text_at(json_array_get(reasons, 0), "reason"));
 }
 
-static void gather(Sentry *sentry, Analysis *analysis, Round *round)
+static void gather(RuleChecker *checker, Analysis *analysis, Round *round)
 {
     unsigned index = 0;
     for (unsigned i = 0; i < round->list->causes->len; i++) {
         const Cause *cause = round->list->causes->pdata[i];
         if (!cause->rule)
             continue;
-        g_auto(Ruling) ruling = inspection_ruling(sentry->inspection, index);
+        g_auto(Ruling) ruling = inspection_ruling(checker->inspection, index);
         for (unsigned j = 0; ruling.violations && j < ruling.testimonies->len; j++)
-            add_sightings(sentry, cause, &g_array_index(ruling.testimonies, Testimony, j), analysis,
-                          round);
-        note_doubts(sentry, index++, &ruling, cause->rule, round->trace->name);
+            add_sightings(checker, cause, &g_array_index(ruling.testimonies, Testimony, j),
+                          analysis, round);
+        note_doubts(checker, index++, &ruling, cause->rule, round->trace->name);
     }
-    inspection_drop_violations(sentry->inspection);
+    inspection_drop_violations(checker->inspection);
 }
 
-bool sentry_advance(Sentry *sentry, const Timeline *timeline, json_t *places, Round *round,
-                    GError **error)
+bool rule_checker_advance(RuleChecker *checker, const Timeline *timeline, json_t *places,
+                          Round *round, GError **error)
 {
     g_autoptr(Analysis) analysis = NULL;
-    if (!sentry->inspection)
-        sentry->inspection = inspection_new(round->list->rules, VIOLATIONS_PER_ROUND);
-    sentry->is_behind = false;
+    if (!checker->inspection)
+        checker->inspection = inspection_new(round->list->rules, VIOLATIONS_PER_ROUND);
+    checker->is_behind = false;
     for (unsigned i = 0; i < timeline->trace->streams->len; i++) {
         const StreamInfo *stream = timeline->trace->streams->pdata[i];
-        Trail *trail = inspection_trail(sentry->inspection, stream, places_offset(places, stream));
+        Trail *trail = inspection_trail(checker->inspection, stream, places_offset(places, stream));
         uint64_t before = trail->offset;
         uint64_t horizon;
         if (!trail_keep_up(trail, timeline->trace, stream, &horizon, error))
@@ -85,14 +85,14 @@ bool sentry_advance(Sentry *sentry, const Timeline *timeline, json_t *places, Ro
         round->passed_by_rules += trail->offset - before;
         if (trail->offset < horizon && !analysis)
             analysis = analysis_open(timeline, NULL);
-        if (!inspection_advance(sentry->inspection, analysis, stream, horizon, true, error))
+        if (!inspection_advance(checker->inspection, analysis, stream, horizon, true, error))
             return false;
         places_set(places, stream, trail->offset);
-        sentry->is_behind |= trail_is_behind(trail);
+        checker->is_behind |= trail_is_behind(trail);
     }
     if (analysis && !analysis_learn_names(analysis, error))
         return false;
     if (analysis)
-        gather(sentry, analysis, round);
+        gather(checker, analysis, round);
     return true;
 }
