@@ -3,6 +3,7 @@ FUZZ_SHARED = \
 	tests/fuzz/analysis.c \
 	tests/fuzz/decoder.c \
 	tests/fuzz/deframer.c \
+	tests/fuzz/files.c tests/fuzz/files.h \
 	tests/fuzz/images.c \
 	tests/fuzz/logic.c \
 	tests/fuzz/recorder.c \

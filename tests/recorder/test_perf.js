@@ -262,16 +262,6 @@ test("a file that is cut off, damaged or unfinished keeps what came before", () 
   }
 });
 
-test("no overwritten field crashes it", () => {
-  const records = [...HEAD, w.fork(2, 2, 100, 3), ...rawTrace(visit(BASE))];
-  const whole = w.perfFile(records, { [ONE]: buildId(3) });
-  for (let at = 8; at + 5 < whole.length; at += 11) {
-    const result = tk.run(["decode", save(Buffer.from(whole).fill(0xff, at, at + 5))]);
-    assert.ok(result.status === 0 || result.status === 1, `at ${at}: ${result.stderr}`);
-    assert.match(result.stderr, /^(tracekeep: .*\n)*$/);
-  }
-});
-
 test("what cannot be read is refused with its cause", () => {
   const good = w.perfFile([...HEAD, ...rawTrace(visit(BASE))]);
   for (const [file, cause] of [
