@@ -1,5 +1,6 @@
 // A fleet's archive in Chromium.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 
 import * as tk from "../support/program.js";
@@ -12,6 +13,13 @@ async function checkedOverview(daemon) {
   const url = new URL(`${daemon.url}api/v1/captures`);
   const text = await (await fetch(url)).text();
   return checkAnswer(operationOf("GET", url), 200, "application/json", text, "overview").value;
+}
+
+/** A desk looks for news every 15 seconds, so its clock is hurried where a preload is safe. */
+function hurried() {
+  if (process.env.TRACEKEEP_SANITIZED || process.env.TRACEKEEP_PROGRAM) return [];
+  const library = execFileSync("faketime", ["-m", "-f", "+0", "printenv", "LD_PRELOAD"]);
+  return ["env", `LD_PRELOAD=${String(library).trim()}`, "FAKETIME=+0 x5"];
 }
 
 async function startAppliance(t, archive, name, send, more) {
@@ -95,7 +103,7 @@ test("two daemons archive and vanish, and a third shows both faults", async (t, 
 });
 
 test("the desk sees an appliance come, and says when the archive fails", async (t, archive) => {
-  const desk = await tk.serve(t, archive.store);
+  const desk = await tk.serve(t, archive.store, hurried());
   const markup = "<img src=x onerror=alert(1)>";
   await browse(desk.url, async (page) => {
     await page.getByText("No appliance has sent anything").waitFor();

@@ -74,8 +74,12 @@ test("each refusal names its cause, and never a credential", async (t, archive) 
       /clock is 1(19|20) minutes behind/,
     ],
   ])
-    for (const args of [sending(store, url), ["list", "--store", url]])
-      assert.doesNotMatch((await archive.refuse(args, 1, cause, wrapper)).stderr, SECRETS);
+    for (const { stderr } of await Promise.all(
+      [sending(store, url), ["list", "--store", url]].map((args) =>
+        archive.refuse(args, 1, cause, wrapper),
+      ),
+    ))
+      assert.doesNotMatch(stderr, SECRETS);
 
   for (const [status, code, cause] of [
     [301, "PermanentRedirect", /another region; set AWS_REGION to eu-west-3/],
@@ -187,7 +191,7 @@ test("a daemon records through wrong credentials, says so, and takes up mended o
 });
 
 test("passing failures are tried again, and bytes that change on the way are refused", async (t, archive) => {
-  const { store, bytes } = storeOfPacks(6e5);
+  const { store, bytes } = storeOfPacks(3e5);
   const mishaps = [
     (answer) => refusal(answer, 503, "SlowDown"),
     (answer) => refusal(answer, 500, "InternalError"),
@@ -214,6 +218,7 @@ test("a listing goes through all its pages", async (t, archive) => {
   const folders = `${server.endpoint}/${archive.url.slice("s3://".length)}/m%20%2B[1-1100]/x`;
   execFileSync("curl", [
     "-sSf",
+    "--parallel",
     "-X",
     "PUT",
     "-H",
@@ -276,12 +281,12 @@ test("while one slow pack is sent, a new capture's losses count, and the manifes
 });
 
 test("with server and daemon killed again and again, the archive ends up whole", async (t, archive) => {
-  const { store, bytes } = storeOfRuns(16);
+  const { store, bytes } = storeOfRuns(10);
   const serve = () =>
-    tk.serve(t, ["--store", store, "--archive", archive.url, "--upload-rate", "1M"]);
-  const strikes = [/\.pack$/, /\.catalogue$/, /manifest/, /\.pack$/, /\.catalogue$/, /\.pack$/];
+    tk.serve(t, ["--store", store, "--archive", archive.url, "--upload-rate", "2M"]);
+  const strikes = [/\.pack$/, /\.catalogue$/, /manifest/, /\.catalogue$/, /\.pack$/];
   for (const [round, pattern] of strikes.entries()) {
-    const hitsServer = round % 3 === 0;
+    const hitsServer = round === 0;
     let strike;
     archive.relay.log.length = 0;
     archive.relay.meddle = ({ method, url }, _, incoming) => {

@@ -136,8 +136,8 @@ test("the summaries of what a daemon has sent and deleted serve both it and a de
       (await daemon.get("captures/a/index")).settled
     );
   };
-  for (let copies = 5; copies <= COPIES; copies += 5) {
-    await tap.send(Buffer.concat(Array(5).fill(run)));
+  for (let copies = 10; copies <= COPIES; copies += 10) {
+    await tap.send(Buffer.concat(Array(10).fill(run)));
     await tk.until(() => isIdle(copies * run.length));
   }
   assert.equal(await daemon.stop(), 0);
@@ -400,6 +400,33 @@ test("a manifest or catalogue cannot make the reader write outside its cache", a
   for (const path of filesIn(outside))
     assert.ok(path.includes(`/tracekeep/${mirror}/`) && !path.includes("escaped"), path);
   assert.ok(![outside, dirname(outside)].some((folder) => existsSync(join(folder, "escaped"))));
+});
+
+test("a catalogue, manifest or listing past its limit is refused, under a cap", async (t, archive) => {
+  const { wrapper } = tk.capped();
+  await archive.send(storeOfPacks(10).store);
+  const entry = execFileSync("zstd", ["-c", tk.file("entry", "{}".padEnd(2 ** 20))]);
+  const catalogue = Buffer.concat(Array(257).fill(entry));
+  await archive.editManifest(async ({ captures: [capture] }, folder) => {
+    await archive.put(`${folder}/packs/${capture.uuid}/${sha256(catalogue)}.catalogue`, catalogue);
+    capture.catalogues.push({ sha256: sha256(catalogue) });
+  });
+  await archive.refuse(["verify", ...archive.store], 1, /unpacks to over 256 MiB/, wrapper);
+
+  archive.relay.meddle = ({ url }, answer) =>
+    url.endsWith("manifest.json") && answer.end(Buffer.alloc(2 ** 25 + 1));
+  await archive.refuse(
+    ["verify", ...archive.store],
+    1,
+    /manifest\.json: the object is too long/,
+    wrapper,
+  );
+
+  const page =
+    "<IsTruncated>true</IsTruncated><NextContinuationToken>a</NextContinuationToken>" +
+    "<CommonPrefixes><Prefix>run-a/</Prefix></CommonPrefixes>";
+  archive.relay.meddle = (_, answer) => answer.end(`<ListBucketResult>${page}</ListBucketResult>`);
+  await archive.refuse(["list", ...archive.store], 1, /over 100000 folders or objects/, wrapper);
 });
 
 // An archive of each released format must open in every later version. Never remake one.

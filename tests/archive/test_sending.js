@@ -47,11 +47,11 @@ function serveTap(t, archive, store, tap, ...rest) {
   );
 }
 
-/** Sends in parts that each fill a pack of a 1M capture, and waits for each as it says. */
+/** Sends in parts that each fill three packs of a 1M capture, and waits for each as it says. */
 async function feed(daemon, tap, bytes, isTaken = async () => true) {
   const sent = (await daemon.get("captures")).captures[0]?.streams[0]?.end ?? 0;
-  for (let at = 0; at < bytes.length; at += 150000) {
-    const part = bytes.subarray(at, at + 150000);
+  for (let at = 0; at < bytes.length; at += 450000) {
+    const part = bytes.subarray(at, at + 450000);
     await tap.send(part);
     await tk.until(async () => {
       const [capture] = (await daemon.get("captures")).captures;

@@ -1,6 +1,7 @@
 #include "tests/storage/fragile_disk.h"
 
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "storage/disk_gate.h"
 #include "tests/support/check.h"
@@ -197,7 +198,20 @@ static void write_out(const Node *node, const char *path)
     }
 }
 
-void fragile_disk_cut(unsigned count, Survival survival, const char *directory)
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
+static uint64_t fingerprint(const Node *node)
+{
+    if (node->bytes)
+        return (uint64_t)node->bytes->len << 32 | crc32(0, node->bytes->data, node->bytes->len);
+    uint64_t sum = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, node->names);
+    for (void *name, *child; g_hash_table_iter_next(&each, &name, &child);)
+        sum += (fingerprint(child) + 1) * (UINT64_C(2) * g_str_hash(name) + 1);
+    return sum;
+}
+
+bool fragile_disk_cut(unsigned count, Survival survival, GHashTable *seen, const char *directory)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
     g_autoptr(GRand) random = g_rand_new_with_seed(count);
@@ -207,5 +221,8 @@ void fragile_disk_cut(unsigned count, Survival survival, const char *directory)
         replay(&model, changes->pdata[i]);
     for (unsigned i = 0; survival != SURVIVE_SYNCED && i < nodes->len; i++)
         settle(nodes->pdata[i], survival == SURVIVE_SOME ? random : NULL);
-    write_out(root, directory);
+    bool is_new = g_hash_table_add(seen, g_strdup_printf("%" G_GUINT64_FORMAT, fingerprint(root)));
+    if (is_new)
+        write_out(root, directory);
+    return is_new;
 }

@@ -18,7 +18,10 @@ void fragile_disk_stop(void);
 /* Of the changes so far. */
 unsigned fragile_disk_count(void);
 
-/* Fills a new directory with what is left by a cut after that many changes. */
-void fragile_disk_cut(unsigned count, Survival survival, const char *directory);
+/*
+ * Fills a new directory with what is left by a cut after that many changes, unless the set of texts
+ * shows that an earlier cut left the same.
+ */
+bool fragile_disk_cut(unsigned count, Survival survival, GHashTable *seen, const char *directory);
 
 void fragile_disk_forget(void);

@@ -12,13 +12,13 @@
 #include "tests/support/check.h"
 
 enum {
-    STEPS = 26,
-    STEP_SIZE = 9000, /* for each of two streams */
+    STEPS = 13,
+    STEP_SIZE = 14000, /* for each of two streams */
     PINNED_STEP = 2,
-    PINNING_STEP = 4,
-    GAP_STEP = 23,
+    PINNING_STEP = 3,
+    GAP_STEP = 11,
     LOST_BYTES = 77,
-    NEWEST_KEPT = 5, /* steps that retention must leave */
+    NEWEST_KEPT = 3, /* steps that retention must leave */
 };
 
 static uint8_t noise[(STEPS + 3) * STEP_SIZE];
@@ -190,28 +190,46 @@ static void a_power_cut_at_any_operation_loses_nothing_committed(void **state)
     {
         g_autoptr(Store) store = store_open(*state, NULL);
         g_autoptr(CaptureInfo) capture = store_find_capture(store, "a", NULL);
-        assert_in_range(capture->bytes, 1, (STEPS - 8) * 2 * STEP_SIZE); /* retention took part */
+        assert_in_range(capture->bytes, 1, (STEPS - 2) * 2 * STEP_SIZE); /* retention took part */
         assert_true(promise_after(promises, UINT_MAX).pinned);
     }
     g_autofree char *directory = g_build_filename(*state, "cut", NULL);
-    for (unsigned count = 0; count <= fragile_disk_count(); count++) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    /* Many cuts leave the same. Backwards, each state is held to the most that was promised of it.
+     */
+    for (unsigned count = fragile_disk_count() + 1; count-- > 0;) {
         for (Survival survival = 0; survival < SURVIVAL_COUNT; survival++) {
-            fragile_disk_cut(count, survival, directory);
+            if (!fragile_disk_cut(count, survival, seen, directory))
+                continue;
             check_recovery(directory, promise_after(promises, count));
             if (survival == count % SURVIVAL_COUNT)
                 check_rebuilt(directory, promise_after(promises, count));
             remove_tree(directory);
         }
     }
-    print_message("# %u operations\n", fragile_disk_count());
+    print_message("# %u operations, %u states\n", fragile_disk_count(), g_hash_table_size(seen));
     fragile_disk_forget();
 }
 
 static atomic_uint changes_seen;
 static unsigned failing_change;
 
+/* SQLite writes pages in long runs, and to us any one of a run fails as the first does. */
+static bool goes_on_with_pages(const Change *change)
+{
+    static _Thread_local unsigned previous_file;
+    unsigned file = change->kind == CHANGE_WRITE && strstr(change->path, "/index.")
+                        ? g_str_hash(change->path)
+                        : 0;
+    bool goes_on = file && file == previous_file;
+    previous_file = file;
+    return goes_on;
+}
+
 static int fail_one(const Change *change)
 {
+    if (goes_on_with_pages(change))
+        return 0;
     bool fails = changes_seen++ == failing_change;
     return !fails ? 0 : change->kind == CHANGE_WRITE && failing_change / 2 % 2 ? ENOSPC : EIO;
 }

@@ -4,9 +4,9 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 
 import * as tk from "../support/program.js";
+import { recordOf } from "./record_writer.js";
 
 const { DEMO_TARGET, DEMO_TRACE } = tk;
 
@@ -94,19 +94,6 @@ test("a bundle that is cut short, damaged or newer is refused, and leaves no cap
   }
   tk.refuse(["decode", tk.file("bundle", bundle)], 1, /it is a bundle/);
 });
-
-/** A gzip stream ends in the CRC-32 of its content, and its size. */
-const crc32 = (bytes) => gzipSync(bytes).subarray(-8).readUInt32LE();
-
-function recordOf(json) {
-  const text = Buffer.from(JSON.stringify(json));
-  const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
-  return Buffer.concat([
-    words(0x184d2a5b, text.length + 8),
-    text,
-    words(crc32(text), text.length + 16),
-  ]);
-}
 
 test("no text in a bundle becomes a path", () => {
   const store = tk.scratch();
