@@ -42,7 +42,8 @@ static inline Unpacker unpacker(GBytes *bytes)
 {
     size_t size;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
-    return (Unpacker){data, size ? data + size : data, false};
+    data = size ? data : (const uint8_t *)"";
+    return (Unpacker){data, data + size, false};
 }
 
 static inline uint64_t unpack(Unpacker *from)
@@ -63,13 +64,33 @@ static inline int64_t unpack_signed(Unpacker *from)
     return (int64_t)(value >> 1 ^ -(value & 1));
 }
 
+/* Later times would overflow sums. It is 73 years of nanoseconds. */
+#define TIME_LIMIT (INT64_C(1) << 61)
+
+/* An archive's bytes may be anyone's, whatever their checksum. */
+static inline int64_t time_within_limit(uint64_t bits)
+{
+    return CLAMP((int64_t)bits, -TIME_LIMIT, TIME_LIMIT);
+}
+
+static inline int64_t unpack_time(Unpacker *from)
+{
+    return time_within_limit(unpack_signed(from));
+}
+
+static inline int64_t unpack_duration(Unpacker *from)
+{
+    return time_within_limit(unpack(from));
+}
+
+/* Each is a time, a rate or a sum of squares, and so neither negative nor endless. */
 static inline double unpack_double(Unpacker *from)
 {
     uint64_t swapped = unpack(from);
     uint64_t bits = GUINT64_SWAP_LE_BE(swapped);
     double value;
     memcpy(&value, &bits, sizeof value);
-    return value;
+    return value >= 0 && value < 0x1p200 ? value : 0;
 }
 
 static inline uint64_t unpack_below(Unpacker *from, uint64_t limit)

@@ -5,8 +5,6 @@ enum {
     DETAIL_LIMIT = 1 << 20, /* bytes; past it, a view holds over a hundred cells */
 };
 
-static const int64_t TIME_LIMIT = INT64_C(1) << 61;
-
 static Viewport shifted(Viewport view, int64_t by)
 {
     return (Viewport){CLAMP(view.since, -TIME_LIMIT, TIME_LIMIT) + by,

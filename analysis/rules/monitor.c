@@ -50,11 +50,10 @@ static bool find_subjects(Monitor *monitor, Analysis *analysis, const Setup *set
 
 static bool convert_limit(TimeLimit limit, const Leg *leg, int64_t *converted)
 {
-    const double longest = 0x1p61; /* so that no sum overflows */
     uint64_t cpu_hz = leg->setup->target->cpu_hz;
     bool is_scaled = limit.unit == UNIT_CYCLES && leg->clock->unit == UNIT_NANOSECONDS && cpu_hz;
     double amount = (double)limit.amount * (is_scaled ? 1e9 / (double)cpu_hz : 1);
-    *converted = (int64_t)ceil(MIN(amount, longest));
+    *converted = (int64_t)ceil(MIN(amount, (double)TIME_LIMIT));
     return is_scaled || limit.unit == leg->clock->unit;
 }
 

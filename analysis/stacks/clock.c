@@ -133,7 +133,7 @@ void instant_pack(Instant instant, GString *bytes)
 
 Instant instant_unpack(Unpacker *from)
 {
-    Instant instant = {.time = unpack_signed(from)};
+    Instant instant = {.time = unpack_time(from)};
     instant.earlier = unpack(from);
     instant.later = unpack(from);
     return instant;

@@ -59,14 +59,14 @@ static Cell unpack_cell(Unpacker *from, const Cell *last, unsigned functions)
 {
     unsigned has = unpack(from);
     Cell cell = {.offset = last->offset + unpack(from)};
-    cell.time = (int64_t)((uint64_t)last->time + unpack_signed(from));
+    cell.time = time_within_limit((uint64_t)last->time + unpack_signed(from));
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         cell.signs[sign] = has >> sign & 1 ? unpack(from) : 0;
     if (cell.signs[SIGN_FAULT])
         cell.fault = unpack_below(from, functions);
     if (has & HAS_SLOWEST) {
         cell.slowest = unpack_below(from, functions);
-        cell.slowest_duration = (int64_t)unpack(from);
+        cell.slowest_duration = unpack_duration(from);
     }
     unpack_stack(from, &cell, last, functions);
     cell.series_count = has & HAS_SERIES ? unpack_below(from, CELL_SERIES + 1) : 0;
@@ -99,7 +99,7 @@ GBytes *sketch_pack(const Sketch *sketch, uint64_t size)
 bool sketch_unpack(Sketch *sketch, GBytes *bytes, unsigned functions)
 {
     Unpacker from = unpacker(bytes);
-    int64_t end = unpack_signed(&from);
+    int64_t end = unpack_time(&from);
     Cell last = {0};
     while (from.at < from.end && !from.failed) {
         last = unpack_cell(&from, &last, functions);

@@ -33,7 +33,8 @@ static void unpack_stack(Stacks *stacks, Unpacker *from)
         else
             stacks_open_level(stacks, function, FRAME_UNSEEN);
         Frame *frame = stack_top(stacks->stack);
-        frame->from = unpack(from);
+        uint64_t called_from = unpack(from);
+        frame->from = i ? called_from : frame->from; /* no return may end the first frame */
         frame->offset = unpack(from);
         frame->instruction = unpack(from);
         frame->flags = unpack_below(from, 2 << FRAME_RECURSIVE_BIT);
@@ -91,7 +92,7 @@ void stacks_unpack(Stacks *stacks, Unpacker *from)
     stacks->just_returned = unpack(from);
     for (size_t left = unpack_count(from); left; left--) {
         FunctionId interrupt = functions_unpack(stacks->ledger.functions, from);
-        int64_t time = unpack_signed(from);
+        int64_t time = unpack_time(from);
         g_hash_table_insert(stacks->entries, GUINT_TO_POINTER(interrupt),
                             g_memdup2(&time, sizeof time));
     }

@@ -17,7 +17,7 @@ static void pack_cost(GString *bytes, Cost cost)
 static Cost unpack_cost(Unpacker *from)
 {
     uint64_t instructions = unpack(from);
-    return (Cost){instructions, (int64_t)(instructions + unpack_signed(from))};
+    return (Cost){instructions, time_within_limit(instructions + unpack_signed(from))};
 }
 
 static void pack_extreme(GString *bytes, const Extreme *extreme, uint64_t near)
@@ -30,7 +30,7 @@ static void pack_extreme(GString *bytes, const Extreme *extreme, uint64_t near)
 
 static Extreme unpack_extreme(Unpacker *from, uint64_t near, const StreamInfo *stream)
 {
-    Extreme extreme = {.duration = (int64_t)unpack(from), .stream = stream};
+    Extreme extreme = {.duration = unpack_duration(from), .stream = stream};
     extreme.end = near + unpack_signed(from);
     extreme.position.offset = extreme.end - unpack(from);
     extreme.position.instruction = unpack(from);
@@ -53,8 +53,8 @@ static void unpack_interrupt(InterruptRow *into, Unpacker *from)
     Periods periods = {.count = unpack(from)};
     periods.mean = unpack_double(from);
     periods.squares = unpack_double(from);
-    periods.shortest = (int64_t)unpack(from);
-    periods.longest = (int64_t)unpack(from);
+    periods.shortest = unpack_duration(from);
+    periods.longest = unpack_duration(from);
     periods_merge(&into->periods, &periods);
 }
 
@@ -90,7 +90,7 @@ static void pack_row(GString *bytes, const Row *row, Previous *previous)
 static void unpack_row(Summary *into, Unpacker *from, const StreamInfo *stream, unsigned functions,
                        Previous *previous)
 {
-    previous->function += unpack_signed(from);
+    previous->function += (FunctionId)unpack_signed(from);
     from->failed |= previous->function >= functions;
     Row *row = summary_row(into, from->failed ? NO_FUNCTION : previous->function);
     unsigned traits = unpack(from);
@@ -108,7 +108,7 @@ static void unpack_row(Summary *into, Unpacker *from, const StreamInfo *stream, 
     if (!(traits & ROW_HAS_DURATIONS))
         return;
     Durations durations = {.count = calls + unpack_signed(from)};
-    durations.total = inclusive.time + unpack_signed(from);
+    durations.total = time_within_limit((uint64_t)inclusive.time + unpack_signed(from));
     durations.longest = unpack_extreme(from, previous->offset, stream);
     previous->offset = durations.longest.end;
     durations.shortest =
@@ -153,7 +153,7 @@ static void unpack_totals(Summary *into, Unpacker *from)
     TimeUnit unit = unpack_below(from, UNIT_COUNT);
     if (has_clock)
         summary_note_clock(into, source, unit);
-    int64_t widest = (int64_t)unpack(from);
+    int64_t widest = unpack_duration(from);
     into->widest = MAX(into->widest, widest);
     size_t size;
     const uint8_t *filter = unpack_bytes(from, &size);
@@ -173,8 +173,8 @@ bool summary_unpack(Summary *into, GBytes *bytes, const StreamInfo *stream, unsi
     FunctionId caller = 0;
     FunctionId callee = 0;
     for (size_t left = into->parts & SUMMARY_EDGES ? unpack_count(&from) : 0; left; left--) {
-        caller += unpack_signed(&from);
-        callee += unpack_signed(&from);
+        caller += (FunctionId)unpack_signed(&from);
+        callee += (FunctionId)unpack_signed(&from);
         if (from.failed || caller >= functions || callee >= functions)
             return false;
         CallEdge *edge = summary_edge(into, caller, callee);

@@ -4,9 +4,6 @@ enum {
     NS_PER_US = 1000,
 };
 
-/* Later times would overflow sums. It is 73 years. */
-static const double TIME_LIMIT = 0x1p61;
-
 Timer timer_new(void)
 {
     return (Timer){.loose = true, .arrivals = g_array_new(false, false, sizeof(ArrivalMark))};
@@ -19,7 +16,7 @@ void timer_clear(Timer *timer)
 
 static int64_t scaled(uint64_t count, double factor)
 {
-    return (int64_t)MIN((double)count * factor + 0.5, TIME_LIMIT);
+    return (int64_t)MIN((double)count * factor + 0.5, (double)TIME_LIMIT);
 }
 
 static int64_t arrival_time(Timer *timer, uint64_t offset)
@@ -226,14 +223,14 @@ void timer_pack(const Timer *timer, GString *bytes)
 
 void timer_unpack(Timer *timer, Unpacker *from)
 {
-    timer->last.time = unpack_signed(from);
+    timer->last.time = unpack_time(from);
     timer->last.instructions = unpack_signed(from);
     timer->loose = unpack_signed(from);
-    timer->floor = unpack_signed(from);
-    timer->width = unpack_signed(from);
-    timer->counted_from = unpack_signed(from);
+    timer->floor = unpack_time(from);
+    timer->width = unpack_time(from);
+    timer->counted_from = unpack_time(from);
     timer->counts = unpack_signed(from);
-    timer->epoch = unpack_signed(from);
+    timer->epoch = unpack_time(from);
     timer->timestamp = unpack_signed(from);
     timer->timestamp_offset = unpack_signed(from);
     timer->rate = unpack_double(from);

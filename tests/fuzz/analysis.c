@@ -223,11 +223,18 @@ static GBytes *sound_field(Analysis *analysis, const Node *node, const StoredNod
     Stretch half = {node->stretch.stream, 0, node->stretch.to / 2};
     assert_succeeds(analysis_follow(
         analysis, &(Course){half, .summary = summary, .end_state = &state}, &error));
+    if (field == FIELD_CHECKPOINTS)
+        return g_steal_pointer(&state);
     GString *bytes = g_string_new(NULL);
-    if (field == FIELD_COVERAGE)
-        coverage_pack(summary->coverage, bytes);
-    else
-        checkpoints_add(bytes, half.to, state);
+    coverage_pack(summary->coverage, bytes);
+    return g_string_free_to_bytes(bytes);
+}
+
+/* The state is framed once it is edited, so that its stated size is right. */
+static GBytes *as_checkpoint(GBytes *state, const Node *node)
+{
+    GString *bytes = g_string_new(NULL);
+    checkpoints_add(bytes, node->stretch.to / 2, state);
     return g_string_free_to_bytes(bytes);
 }
 
@@ -312,6 +319,8 @@ static void fuzz_summaries(const uint8_t *bytes, size_t size)
         fields[i] = sound[i] = sound[i] ? sound[i] : sound_field(analysis, &node, &stored, i);
     NodeField field = bytes[0] % FIELD_COUNT;
     g_autoptr(GBytes) changed = fields[field] = edited(sound[field], bytes + 1, size - 1);
+    g_autoptr(GBytes) framed = fields[FIELD_CHECKPOINTS] =
+        as_checkpoint(fields[FIELD_CHECKPOINTS], &node);
     summaries_put(analysis->index->summaries, node.stretch.stream, &stored, fields, NULL);
     askers[field](analysis, scope);
 }

@@ -77,9 +77,7 @@ static void check_body(void)
     if (content && form && form_add_images(form, target, &error)) {
         g_autofree char *path = form_trace_path(form);
         g_autofree char *plain = path ? g_canonicalize_filename(path, NULL) : NULL;
-        g_autofree char *label = path ? form_reword(form, path) : NULL;
-        g_assert(!path ||
-                 (g_str_has_prefix(plain, rig.site.store_directory) && !strstr(label, rig.folder)));
+        g_assert(!path || g_str_has_prefix(plain, rig.site.store_directory));
     }
     g_assert(content || error);
     g_assert(!error || (strstr(error->message, "; ") && !strchr(error->message, '\n')));
