@@ -8,10 +8,29 @@ import { chromium } from "playwright-core";
 import * as tk from "../support/program.js";
 import { strayRequest } from "./openapi.js";
 
+// Each window would load two pages of Chromium's own for its address bar, and start a spare process.
+// This list takes the place of Playwright's, so it repeats those that bear on the page.
+const UNWANTED = [
+  ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"],
+  ...["PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"],
+  ...[
+    "HttpsUpgrades",
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+    "RenderDocument",
+    "Translate",
+  ],
+];
 const browser = await chromium.launch({
   executablePath: String(execSync("command -v chromium")).trim(),
   chromiumSandbox: process.getuid() !== 0,
-  args: ["--disable-gpu", "--disable-quic"],
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-smooth-scrolling",
+    `--disable-features=${UNWANTED}`,
+  ],
 });
 after(() => browser.close());
 
@@ -32,11 +51,13 @@ export async function browse(url, steps, options) {
   });
   page.setDefaultTimeout(Number(process.env.TRACEKEEP_PATIENCE_MS ?? 120000));
   page.place = () => Object.fromEntries(new URLSearchParams(page.url().split("?")[1]));
+  // The view must redraw in both themes. Pictures are costly, so they are taken only on request.
   page.shoot = async (name) => {
     for (const colorScheme of ["dark", "light"]) {
       await page.emulateMedia({ colorScheme });
       await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-      await page.screenshot({ path: tk.built(`tests/web/${name}-${colorScheme}.png`) });
+      if (process.env.TRACEKEEP_SCREENSHOTS)
+        await page.screenshot({ path: tk.built(`tests/web/${name}-${colorScheme}.png`) });
     }
   };
   try {

@@ -1,15 +1,20 @@
 // Runs whose every step is known, for the tests of the listing and the source view.
 import assert from "node:assert/strict";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
-import { binutil, ELF, linesOf, truth, withElf } from "../analysis/simulated.js";
+import { binutil, capture, ELF, linesOf, truth, withElf } from "../analysis/simulated.js";
 import * as tk from "../support/program.js";
 
-function placesOf(addresses) {
+function codesOf(addresses) {
   const unique = [...new Set(addresses)];
   const places = linesOf(binutil("addr2line", ["-e", ELF], unique.join("\n")));
-  return new Map(unique.map((each, i) => [each, /[^/]+:\d+/.exec(places[i])[0]]));
+  return new Map(
+    unique.map((each, i) => [
+      each,
+      { address: `0x${each}`, place: /[^/]+:\d+/.exec(places[i])[0] },
+    ]),
+  );
 }
 
 /** Gives each instruction its frame, which has its name, parent, and first and end instruction. */
@@ -19,7 +24,7 @@ function addFrames(run, calls) {
   let done = 0;
   for (const [count, , what, name] of [...calls, [run.length]]) {
     const stack = levels.at(-1);
-    for (; done < Number(count); done++) run[done].frame = stack.at(-1);
+    for (; done < Number(count); done++) if (run[done]) run[done].frame = stack.at(-1);
     if (what === "call" || what === "tail")
       stack.push({ name, parent: stack.at(-1), isTail: what === "tail" });
     if (what === "return" || what === "unwind") stack.pop().end = done;
@@ -30,22 +35,43 @@ function addFrames(run, calls) {
   run.forEach(({ frame }, i) => (frame.first ??= i));
 }
 
+/** There are millions, so each keeps only numbers and what it shares with others. */
+class Instruction {
+  frame;
+  constructor(code, offset, index) {
+    this.code = code;
+    this.offset = offset;
+    this.index = index;
+  }
+  get address() {
+    return this.code.address;
+  }
+  get place() {
+    return this.code.place;
+  }
+  get position() {
+    return this.index ? `${this.offset}.${this.index}` : String(this.offset);
+  }
+}
+
 /** Each instruction of the simulated firmware, with its line and frame. Only the positions come from tracekeep. */
 export function trueRun(name) {
-  const flow = truth(name, "flow.txt");
-  const addresses = flow.filter((words) => words.length === 1 && words[0] !== "return").flat();
-  const places = placesOf(addresses);
-  const run = addresses.map((each) => ({ address: `0x${each}`, place: places.get(each) }));
-  let [done, offset, index] = [0, -1, 0];
-  for (const event of tk.events(...withElf(name), "--id", "2")) {
+  const addresses = readFileSync(capture(`${name}/flow.txt`), "latin1").match(/^[0-9a-f]+$/gm);
+  const codes = codesOf(addresses);
+  const decode = ["decode", "--format", "jsonl", ...withElf(name), "--id", "2"];
+  const lines = tk.succeed(decode, { encoding: "latin1" });
+  const run = [];
+  let [offset, index] = [-1, 0];
+  for (let at = 0, end; (end = lines.indexOf("\n", at)) >= 0; at = end + 1) {
+    const event = JSON.parse(lines.slice(at, end));
     if (event.type !== "range" || event.uncommitted) continue;
     if (event.offset !== offset) [offset, index] = [event.offset, 0];
-    assert.equal(run[done].address, event.start);
-    for (let i = 0; i < event.count; i++, index++)
-      run[done++].position = index ? `${offset}.${index}` : String(offset);
+    assert.equal(codes.get(addresses[run.length]).address, event.start);
+    for (let i = 0; i < event.count; i++)
+      run.push(new Instruction(codes.get(addresses[run.length]), offset, index++));
   }
   addFrames(run, truth(name, "calls.txt"));
-  return run.slice(0, done);
+  return run;
 }
 
 /** The number of the instruction at which that step must stop, or undefined. */

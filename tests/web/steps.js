@@ -26,20 +26,25 @@ export async function pointAt(canvas, share, down = 30) {
   return [x + GUTTER + share * (width - GUTTER - MARGIN), y + down];
 }
 
-/** Moves the mouse down a canvas until the tooltip says that, and returns where it is. */
+/** Finds the height at which the tooltip says that, moves the mouse there, and returns the point. */
 export async function hover(page, canvas, share, pattern) {
   await drawn(page);
-  const seen = new Set();
-  for (let down = 2, { height } = await canvas.boundingBox(); down < height; down += 8) {
-    const point = await pointAt(canvas, share, down);
-    await page.mouse.move(...point);
-    const text = await page.evaluate(
-      () => document.querySelector(".tooltip:not([hidden])")?.innerText ?? "",
-    );
-    if (pattern.test(text)) return point;
-    seen.add(text);
-  }
-  return assert.fail(`no tooltip like ${pattern} among ${JSON.stringify([...seen])}`);
+  const [x, top] = await pointAt(canvas, share, 0);
+
+  // The mouse would wait for a frame at each height.
+  const tips = await canvas.evaluate((node, clientX) => {
+    const { y, height } = node.getBoundingClientRect();
+    return Array.from({ length: Math.ceil((height - 2) / 8) }, (_, step) => {
+      const down = 2 + 8 * step;
+      node.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY: y + down }));
+      return { down, text: document.querySelector(".tooltip:not([hidden])")?.innerText ?? "" };
+    });
+  }, x);
+  const tip = tips.find(({ text }) => pattern.test(text));
+  assert.ok(tip, `no tooltip like ${pattern} among ${JSON.stringify(tips)}`);
+  await page.mouse.move(x, top + tip.down);
+  assert.match(await page.locator(".tooltip:not([hidden])").innerText(), pattern);
+  return [x, top + tip.down];
 }
 
 export async function drag(page, from, to) {

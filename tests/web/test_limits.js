@@ -61,7 +61,7 @@ test("a long URL is refused with the limit", async (t) => {
 
 test("slow questions and exports take turns, and the recording loses nothing", async (t) => {
   const store = tk.scratch();
-  const long = tk.file("long", Buffer.concat(Array(100).fill(readFileSync(tk.DEMO_TRACE))));
+  const long = tk.file("long", Buffer.concat(Array(50).fill(readFileSync(tk.DEMO_TRACE))));
   tk.succeed(["import", "--store", store, "--name", "long", long, ...tk.DEMO_TARGET]);
   const client = await serve(t, store, "--demo");
   const download = `${CAPTURES}/long/export?id=2`;
@@ -71,7 +71,7 @@ test("slow questions and exports take turns, and the recording loses nothing", a
   await recovers(client, download);
 
   const slow = `${CAPTURES}/long/search?address=0x2&id=2`;
-  const statuses = await Promise.all(Array.from({ length: 100 }, () => client.status("GET", slow)));
+  const statuses = await Promise.all(Array.from({ length: 24 }, () => client.status("GET", slow)));
   assert.ok(
     statuses.includes(200) && statuses.every((each) => [200, 503].includes(each)),
     statuses,

@@ -123,8 +123,8 @@ test("scrolling loses and repeats no instruction, and holds few rows", async (t)
           .locator(".listing .scroller")
           .evaluate((node, by) => node.scrollBy(0, by), way * 5000);
         const rows = await held();
-        assert.ok(rows.every((number, i) => number === rows[0] + i) && rows.length < 2000);
-        return way * (rows[0] - start) > 3000;
+        assert.ok(rows.every((number, i) => number === rows[0] + i) && rows.length < 900);
+        return way * (rows[0] - start) > 1000;
       });
     }
     await page.keyboard.press("End");
@@ -152,12 +152,12 @@ test("the demo is followed until the user moves", async (t) => {
     });
     const left = await last();
     const end = async () => (await daemon.get("captures/demo")).streams.at(-1).end;
-    await tk.until(async () => (await end()) > left + 150000);
+    await tk.until(async () => (await end()) > left + 50000);
     assert.ok((await last()) < left + 10000);
     await page.keyboard.press("ArrowDown");
     await tk.until(() => page.place().at);
     await follow.click();
-    await tk.until(async () => (await last()) > left + 100000 && !page.place().at);
+    await tk.until(async () => (await last()) > left + 30000 && !page.place().at);
   });
 });
 

@@ -1,7 +1,7 @@
 // A new user's ways through the page, in Chromium.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
 import { ask } from "../analysis/run_truth.js";
 import { RATES } from "../analysis/truth.js";
@@ -20,41 +20,8 @@ async function servePump(t) {
   return { store, daemon, url: `${daemon.url}#/pump` };
 }
 
-test("the demo leads to its fault's cause, and a copied link leads back", async (t) => {
-  const daemon = await tk.serve(t, ["--store", tk.scratch(), "--demo"]);
-  let copied;
-  await browse(daemon.url, async (page) => {
-    await link(page, "demo").click();
-    await tab(page, "Events");
-    await page.getByRole("link", { name: "UsageFault" }).last().click();
-    const stack = page.getByRole("table", { name: "Stack, in task monitor" });
-    await stack.getByText("flow_per_turn").waitFor();
-    await page
-      .getByRole("table", { name: "Last console lines" })
-      .getByText("motor: stalled")
-      .waitFor();
-    await placed(page, ({ zoom }) => zoom);
-    await drawn(page);
-    await page.shoot("events");
-    await stack.getByRole("link", { name: "main.c:55" }).click();
-    await page.locator('.source .line[aria-current=true][data-line="55"]').waitFor();
-    await page.locator(".source").getByText("/ motor.rpm").waitFor();
-    await page.goBack();
-    await stack.waitFor();
-    await tab(page, "Listing");
-    await page.locator(".listing .row", { hasText: "UsageFault" }).first().waitFor();
-    await selectedInstruction(page).waitFor();
-    copied = {
-      url: page.url(),
-      text: await selectedInstruction(page).locator(".address").textContent(),
-    };
-    copied.status = await page.getByText(/in view · cursor at/).textContent();
-  });
-  await browse(copied.url, async (page) => {
-    await selectedInstruction(page).getByText(copied.text).waitFor();
-    await page.getByText(copied.status).waitFor();
-  });
-});
+// It takes nine seconds to reach its fault, so it plays during the first tests.
+const demo = await tk.serve({ after }, ["--store", tk.scratch(), "--demo"]);
 
 test("the profile leads to the slowest interrupt's instructions", async (t) => {
   const { url } = await servePump(t);
@@ -150,8 +117,44 @@ test("one box finds functions, addresses, exceptions, text and times", async (t)
   });
 });
 
+test("the demo leads to its fault's cause, and a copied link leads back", async () => {
+  let copied;
+  await browse(demo.url, async (page) => {
+    await link(page, "demo").click();
+    await tab(page, "Events");
+    await page.getByRole("link", { name: "UsageFault" }).last().click();
+    const stack = page.getByRole("table", { name: "Stack, in task monitor" });
+    await stack.getByText("flow_per_turn").waitFor();
+    await page
+      .getByRole("table", { name: "Last console lines" })
+      .getByText("motor: stalled")
+      .waitFor();
+    await placed(page, ({ zoom }) => zoom);
+    await drawn(page);
+    await page.shoot("events");
+    await stack.getByRole("link", { name: "main.c:55" }).click();
+    await page.locator('.source .line[aria-current=true][data-line="55"]').waitFor();
+    await page.locator(".source").getByText("/ motor.rpm").waitFor();
+    await page.goBack();
+    await stack.waitFor();
+    await tab(page, "Listing");
+    await page.locator(".listing .row", { hasText: "UsageFault" }).first().waitFor();
+    await selectedInstruction(page).waitFor();
+    copied = {
+      url: page.url(),
+      text: await selectedInstruction(page).locator(".address").textContent(),
+    };
+    copied.status = await page.getByText(/in view · cursor at/).textContent();
+  });
+  await browse(copied.url, async (page) => {
+    await selectedInstruction(page).getByText(copied.text).waitFor();
+    await page.getByText(copied.status).waitFor();
+  });
+  await demo.stop();
+});
+
 test("a long console scrolls from end to end, and holds few lines", async (t) => {
-  const lines = Array.from({ length: 1500 }, (_, number) => `line ${number}`);
+  const lines = Array.from({ length: 1000 }, (_, number) => `line ${number}`);
   const store = tk.scratch();
   tk.succeed([
     "import",

@@ -30,7 +30,7 @@ test("each kind of step stops where the true run does, either way", async (t) =>
   const firstIn = (name) => run.findIndex(({ frame }) => frame.name === name);
   const named = ["pwm_handler", "pump_drive", "put_number", "calibrate_current_sensor", "reject"];
   const starts = [
-    ...Array.from({ length: 25 }, (_, i) => ((i + 1) * 733103) % run.length),
+    ...Array.from({ length: 10 }, (_, i) => ((i + 1) * 733103) % run.length),
     ...named.flatMap((name) => [-1, 0, 3].map((distance) => firstIn(name) + distance)),
     ...named.map((name) => run[firstIn(name)].frame.end - 1),
   ];

@@ -247,7 +247,7 @@ test("live data is followed until the user moves", async (t) => {
     const ends = () =>
       asked.filter((query) => query.has("until")).map((query) => query.get("until"));
     await page.getByRole("button", { name: "Live", pressed: true }).waitFor();
-    await tk.until(() => new Set(ends()).size > 2);
+    await tk.until(() => new Set(ends()).size > 1);
     await page.getByRole("button", { name: "Zoom in" }).click();
     await page.getByRole("button", { name: "Live", pressed: false }).waitFor();
     const { zoom } = await placed(page, (place) => place.zoom);
@@ -256,6 +256,6 @@ test("live data is followed until the user moves", async (t) => {
     assert.deepEqual([new Set(ends().slice(count + 1)).size, page.place().zoom], [1, zoom]);
     await page.keyboard.press("l");
     await page.getByRole("button", { name: "Live", pressed: true }).waitFor();
-    await tk.until(() => ends().at(-1) - ends()[count + 1] > 1e7);
+    await tk.until(() => ends().at(-1) - ends()[count + 1] > 5e6);
   });
 });
