@@ -14,11 +14,6 @@ void timer_clear(Timer *timer)
     g_clear_pointer(&timer->arrivals, g_array_unref);
 }
 
-static int64_t scaled(uint64_t count, double factor)
-{
-    return (int64_t)MIN((double)count * factor + 0.5, (double)TIME_LIMIT);
-}
-
 static int64_t arrival_time(Timer *timer, uint64_t offset)
 {
     GArray *marks = timer->arrivals;
@@ -69,7 +64,7 @@ Interval timer_open_interval(const Timer *timer, uint64_t instructions)
 static int64_t run_since_mark(const Timer *timer, uint64_t instructions)
 {
     double rate = MIN(timer->rate, timer->usual_rate);
-    return timer->loose ? 0 : scaled(instructions - timer->last.instructions, rate);
+    return timer->loose ? 0 : time_scaled(instructions - timer->last.instructions, rate);
 }
 
 static bool read_cycles(Timer *timer, const Event *event, uint64_t count, Interval *interval)
@@ -79,11 +74,12 @@ static bool read_cycles(Timer *timer, const Event *event, uint64_t count, Interv
         return false;
     interval->counts += count;
     if (timer->loose) {
-        interval->counted_from = MAX(timer->last.time + scaled(count, timer->clock.per_count),
+        interval->counted_from = MAX(timer->last.time + time_scaled(count, timer->clock.per_count),
                                      time_of_return(timer, event->offset));
         interval->counts = 0;
     }
-    interval->next.time = interval->counted_from + scaled(interval->counts, timer->clock.per_count);
+    interval->next.time =
+        interval->counted_from + time_scaled(interval->counts, timer->clock.per_count);
     return true;
 }
 
@@ -92,7 +88,7 @@ static bool read_timestamp(Timer *timer, const Event *event, Interval *interval)
     const Clock *clock = &timer->clock;
     if (!clock->per_timestamp || event->flags & EVENT_UNSYNCED)
         return false;
-    int64_t own = scaled(event->timestamp, clock->per_timestamp);
+    int64_t own = time_scaled(event->timestamp, clock->per_timestamp);
     if (event->timestamp < timer->timestamp) {
         int64_t away =
             timer->trace->has_pace && clock->unit == UNIT_NANOSECONDS
@@ -108,7 +104,7 @@ static bool read_timestamp(Timer *timer, const Event *event, Interval *interval)
         return true;
 
     /* Cycles are finer, but their counter may stand still while the core sleeps. */
-    int64_t uncounted = scaled(event->cycles, clock->per_count);
+    int64_t uncounted = time_scaled(event->cycles, clock->per_count);
     int64_t tolerance = (int64_t)(2 * (clock->per_timestamp + clock->per_count)) + timer->width;
     timer->timestamp = interval->timestamp;
     timer->epoch = interval->epoch;
@@ -163,7 +159,7 @@ static Instant between_marks(const Timer *timer, const Interval *interval, const
         (interval->ending == ENDED_BY_SHARED_MARK ||
          (interval->ending == ENDED_BY_OWN_MARK && is_last)))
         return (Instant){next.time, 0, 0};
-    int64_t ahead = scaled(next.instructions - turn->instructions, interval->rate);
+    int64_t ahead = time_scaled(next.instructions - turn->instructions, interval->rate);
     int64_t time = MAX(next.time - ahead, last.time);
     return (Instant){time, timer->loose ? SLACK_UNKNOWN : slack(time - last.time),
                      slack(next.time - time)};
@@ -201,6 +197,18 @@ void timer_pass(Timer *timer, const Interval *interval)
     timer->counts = interval->counts;
     timer->epoch = interval->epoch;
     timer->timestamp = interval->timestamp;
+}
+
+void timer_pass_stride(Timer *timer, const Stride *stride, uint64_t instructions)
+{
+    double earlier_rate =
+        stride->earlier_count ? (double)stride->earlier_width / stride->earlier_count : timer->rate;
+    timer->rate = (double)stride->width / stride->count;
+    timer->usual_rate = stride->had_usual_rate ? MIN(earlier_rate, timer->rate) : timer->rate;
+    timer->width = stride->width;
+    timer->last = (TimeMark){stride->time, instructions};
+    timer->floor = MAX(timer->floor, stride->time);
+    timer->counts = stride->counts;
 }
 
 void timer_pack(const Timer *timer, GString *bytes)

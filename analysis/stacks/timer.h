@@ -2,6 +2,7 @@
  * Threads: that of the Tracker that it belongs to. */
 #pragma once
 
+#include "analysis/packing.h"
 #include "analysis/stacks/turn.h"
 
 /* A point whose time the trace gives. */
@@ -31,6 +32,11 @@ typedef struct Timer {
     GArray *arrivals; /* of the chunk last asked for */
     uint64_t arrivals_end;
 } Timer;
+
+static inline int64_t time_scaled(uint64_t count, double factor)
+{
+    return (int64_t)MIN((double)count * factor + 0.5, (double)TIME_LIMIT);
+}
 
 Timer timer_new(void);
 void timer_clear(Timer *timer);
@@ -78,6 +84,49 @@ static inline Instant timer_instant(Timer *timer, const Interval *interval, cons
 
 /* After the interval's turns have had their instants. */
 void timer_pass(Timer *timer, const Interval *interval);
+
+/*
+ * Ranges in a row that each have their cycles, with no turn to time among them. It leaves the timer
+ * as timer_read() and timer_pass() for each would, but divides only for the last two.
+ */
+typedef struct Stride {
+    int64_t time;
+    uint64_t counts;
+    int64_t width; /* the last range's time, and its instructions */
+    unsigned count;
+    int64_t earlier_width;
+    unsigned earlier_count;
+    bool has_rate, has_usual_rate, had_usual_rate; /* whether those are above 0 */
+} Stride;
+
+static inline bool timer_can_stride(const Timer *timer, uint64_t instructions)
+{
+    return timer->clock.source == CLOCK_CYCLES && !timer->loose &&
+           timer->last.instructions == instructions;
+}
+
+static inline Stride timer_stride(const Timer *timer)
+{
+    return (Stride){timer->last.time, timer->counts, .has_rate = timer->rate != 0,
+                    .has_usual_rate = timer->usual_rate != 0};
+}
+
+static inline void stride_step(Stride *stride, const Timer *timer, const Event *range)
+{
+    stride->counts += range->cycles;
+    int64_t time = timer->counted_from + time_scaled(stride->counts, timer->clock.per_count);
+    stride->earlier_width = stride->width;
+    stride->earlier_count = stride->count;
+    stride->width = MAX(time - stride->time, 0);
+    stride->count = range->range.count;
+    stride->time += stride->width;
+    stride->had_usual_rate = stride->has_usual_rate;
+    stride->has_usual_rate = (stride->width != 0) & (stride->has_rate | !stride->has_usual_rate);
+    stride->has_rate = stride->width != 0;
+}
+
+/* After one step or more. */
+void timer_pass_stride(Timer *timer, const Stride *stride, uint64_t instructions);
 
 void timer_pack(const Timer *timer, GString *bytes);
 void timer_unpack(Timer *timer, Unpacker *from);

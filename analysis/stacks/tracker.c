@@ -264,7 +264,7 @@ static bool look_inside(Tracker *tracker, const Event *event)
     return watched;
 }
 
-/* The reference for take_ranges(). */
+/* The reference for take_ranges() and take_timed_ranges(). */
 static void take_range(Tracker *tracker, const Event *event)
 {
     Trail *trail = &tracker->trail;
@@ -399,6 +399,55 @@ static const Event *take_ranges(Tracker *tracker, const Event *event, const Even
     return event;
 }
 
+/* Takes ranges that are committed, have their cycles, are known to their sites and make no turn. */
+static const Event *take_timed_ranges(Tracker *tracker, const Event *event, const Event *end)
+{
+    Trail *trail = &tracker->trail;
+    if (tracker->count || trail->branch != TURN_JUMP || tracker->stacks.stopped ||
+        !timer_can_stride(&tracker->timer, trail->instructions))
+        return event;
+    const Event *first = event;
+    Site *sites = tracker->sites.sites;
+    const uint32_t site_count = tracker->sites.size;
+    const uint32_t function = trail->symbol >> SYMBOL_SHIFT;
+    Stride stride = timer_stride(&tracker->timer);
+    uint64_t instructions = trail->instructions;
+    int64_t widest = 0;
+    while (event < end && event->type == EVENT_RANGE &&
+           (event->flags & ~EVENT_TAKEN) == EVENT_TIMED && event->range.block < site_count) {
+        Site *site = &sites[event->range.block];
+        unsigned taken = event->flags & EVENT_TAKEN;
+        if (site->shape != range_shape(&event->range) || site->symbol >> SYMBOL_SHIFT != function)
+            break;
+        site->runs[taken]++;
+        instructions += event->range.count;
+        stride_step(&stride, &tracker->timer, event++);
+        widest = MAX(widest, stride.width);
+        if (site->symbol & taken & SYMBOL_CALLS_OR_RETURNS)
+            break;
+    }
+    if (event == first)
+        return event;
+    const Event *last = event - 1;
+    uint64_t start = instructions;
+    const Event *sibling = event;
+    while (sibling > first && sibling[-1].offset == last->offset)
+        start -= (--sibling)->range.count;
+    if (sibling == first && last->offset == trail->offset)
+        start = trail->packet_start;
+    *trail = (Trail){instructions,
+                     last->offset,
+                     start,
+                     range_end(&last->range),
+                     sites[last->range.block].symbol,
+                     turn_after(last)};
+    Summary *summary = tracker->stacks.summary;
+    summary->counts[COUNTED_TIME_MARKS] += event - first;
+    summary->widest = MAX(summary->widest, widest);
+    timer_pass_stride(&tracker->timer, &stride, instructions);
+    return event;
+}
+
 /* The event says where execution had got to, which settles the branch before it. */
 static void arrive_before(Tracker *tracker, const Event *event, uint64_t address)
 {
@@ -509,8 +558,10 @@ static void take_events(Tracker *tracker, const Event *events, size_t count)
     bool is_plain = !tracker->options.reference_only &&
                     (tracker->probed || (count && end[-1].offset < tracker->options.probe->offset));
     for (const Event *event = events; event < end; event++) {
-        if (is_plain && event->type == EVENT_RANGE && !(event->flags & EVENT_TIMED) &&
-            (event = take_ranges(tracker, event, end)) == end)
+        if (is_plain && event->type == EVENT_RANGE)
+            event = event->flags & EVENT_TIMED ? take_timed_ranges(tracker, event, end)
+                                               : take_ranges(tracker, event, end);
+        if (event == end)
             break;
         take_event(tracker, event);
     }
