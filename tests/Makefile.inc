@@ -27,10 +27,6 @@ if THREAD_SANITIZER
 tracekeep_SOURCES += tests/support/glib_for_tsan.c
 endif
 
-installcheck-local:
-	bash $(srcdir)/tests/system/try_installed.sh '$(DESTDIR)$(bindir)/tracekeep'
-EXTRA_DIST += tests/system
-
 include tests/analysis/Makefile.inc
 include tests/archive/Makefile.inc
 include tests/base/Makefile.inc
@@ -42,5 +38,6 @@ include tests/oracle/Makefile.inc
 include tests/recorder/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/storage/Makefile.inc
+include tests/system/Makefile.inc
 include tests/target/Makefile.inc
 include tests/web/Makefile.inc
