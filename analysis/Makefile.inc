@@ -22,6 +22,7 @@ libtracekeep_a_SOURCES += \
 	analysis/coverage/answer.c analysis/coverage/answer.h \
 	analysis/coverage/browse.c analysis/coverage/browse.h \
 	analysis/coverage/coverage.c analysis/coverage/coverage.h \
+	analysis/coverage/floor.c analysis/coverage/floor.h \
 	analysis/coverage/gather.c analysis/coverage/gather.h \
 	analysis/coverage/lcov.c \
 	analysis/coverage/measure.c analysis/coverage/measure.h \

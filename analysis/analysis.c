@@ -43,8 +43,7 @@ void analysis_close(Analysis *analysis)
 
 bool setup_traces_instructions(const Setup *setup)
 {
-    return setup->unit.protocol &&
-           !g_strv_contains((const char *[]){"itm", "stm", NULL}, setup->unit.protocol->name);
+    return setup->unit.protocol && !setup->unit.protocol->is_software;
 }
 
 typedef struct NameReader {

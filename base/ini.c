@@ -36,6 +36,7 @@ typedef struct Parsing {
     FILE *text;
     int line;
     GString *content; /* of that line, which inih cuts up */
+    bool is_too_long;
 } Parsing;
 
 /* Debian's inih does not tell a handler the line, so they are counted as it reads them. */
@@ -45,8 +46,9 @@ static char *read_line(char *line, int size, void *context)
     parsing->line++;
     if (!fgets(line, size, parsing->text))
         return NULL;
+    parsing->is_too_long = strlen(line) == (size_t)size - 1 && !g_str_has_suffix(line, "\n");
     g_string_assign(parsing->content, line);
-    return line;
+    return parsing->is_too_long ? NULL : line;
 }
 
 static int add_entry(void *context, const char *section, const char *key, const char *value)
@@ -65,7 +67,7 @@ static void *configure_inih(void *unused G_GNUC_UNUSED)
 {
     ini_allow_multiline = false; /* an indented line is a key like any other */
     ini_inline_comment_prefixes = (char *)";#";
-    ini_max_line = INI_LINE_LIMIT;
+    ini_max_line = INI_LINE_LIMIT + sizeof "\r\n";
     return NULL;
 }
 
@@ -93,9 +95,14 @@ Ini *ini_from_bytes(const char *path, GBytes *content, GError **error)
     if (!strchr(text, '\n'))
         g_strdelimit(text, "\r", '\n');
     g_autoptr(GString) line = g_string_new(NULL);
-    Parsing parsing = {ini, fmemopen(text, size, "r"), 0, line};
+    Parsing parsing = {ini, fmemopen(text, size, "r"), 0, line, false};
     int bad_line = ini_parse_stream(read_line, &parsing, add_entry, &parsing);
     fclose(parsing.text);
+    if (parsing.is_too_long) {
+        error_fail(error, "%s:%d: the line has over %d bytes; shorten it", path, parsing.line,
+                   INI_LINE_LIMIT);
+        return NULL;
+    }
     if (bad_line) {
         error_fail(error, "%s:%d: neither [section] nor key=value; correct the line", path,
                    bad_line);

@@ -103,6 +103,7 @@ typedef struct Arguments {
     char *symfs;
 
     char *by;
+    char *at_least;
     char *line;
     char *address;
     char *stimulus_port;

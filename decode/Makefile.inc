@@ -53,4 +53,5 @@ libtracekeep_a_SOURCES += \
 	decode/target/target.c decode/target/target.h \
 	decode/target/target_code.c decode/target/target_code.h \
 	decode/target/target_options.c decode/target/target_options.h \
-	decode/target/target_text.c
+	decode/target/target_text.c \
+	decode/target/unit_types.c decode/target/unit_types.h

@@ -56,6 +56,7 @@ struct Protocol {
     const char *name;
     const char *const *registers; /* those that --trace may name */
     const char *no_sync_advice;   /* NULL if it decodes without a sync */
+    bool is_software;             /* it carries what firmware writes, and no instructions */
     size_t state_size;
 
     /* The state comes zeroed, but for its ProtocolState. */
@@ -80,8 +81,7 @@ struct Protocol {
     /* Evidence that the bytes are of this protocol: above 0 for, below 0 against. */
     int64_t (*score)(const uint8_t *bytes, size_t size);
 
-    /* Optional. As score if that is above the rival's; else it may give up, with no more than it.
-     */
+    /* Optional. As score, but it may give up once that cannot exceed the rival's. */
     int64_t (*score_against)(const uint8_t *bytes, size_t size, int64_t rival);
 };
 

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "decode/cursor.h"
 #include "decode/target/cores.h"
+#include "decode/target/unit_types.h"
 
 enum {
     DEVICE_LIMIT = 4096,
@@ -24,22 +25,6 @@ typedef struct Snapshot {
     GPtrArray *devices; /* of Ini */
     GHashTable *dumps;  /* path to GBytes, since every core names the same files */
 } Snapshot;
-
-/* How a device's type begins, and where its trace ID is. */
-typedef struct SourceType {
-    const char *prefix;
-    const char *protocol;
-    const char *id_register;
-    unsigned id_shift;
-} SourceType;
-
-static const SourceType source_types[] = {
-    {"ETM4", "etmv4", "TRCTRACEIDR", 0},  {"ETMv4", "etmv4", "TRCTRACEIDR", 0},
-    {"ETE", "ete", "TRCTRACEIDR", 0},     {"ETM3", "etmv3", "ETMTRACEIDR", 0},
-    {"ETMv3", "etmv3", "ETMTRACEIDR", 0}, {"PTM", "ptm", "ETMTRACEIDR", 0},
-    {"PFT", "ptm", "ETMTRACEIDR", 0},     {"ITM", "itm", "ITMTCR", 16},
-    {"STM", "stm", "STMTCSR", 16},
-};
 
 static void clear_buffer(void *pointer)
 {
@@ -244,13 +229,11 @@ static bool read_source(Snapshot *snapshot, const Ini *device, GError **error)
     const char *type_name = ini_require(device, "device", "type", error);
     if (!type_name || !buffer)
         return type_name != NULL;
-    const SourceType *type = source_types;
-    while (!starts_with_word(type_name, type->prefix)) {
-        if (++type == source_types + G_N_ELEMENTS(source_types)) {
-            log_notice("%s: trace source type '%s' is not known; it is not decoded", device->path,
-                       type_name);
-            return true;
-        }
+    const UnitType *type = unit_type_named(type_name);
+    if (!type) {
+        log_notice("%s: trace source type '%s' is not known; it is not decoded", device->path,
+                   type_name);
+        return true;
     }
     UnitSpec *unit = target_add_unit(snapshot->target, 0, type->protocol);
     unit->buffer = g_strdup(buffer);

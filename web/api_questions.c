@@ -126,6 +126,7 @@ static json_t *api_search(const Call *call, GError **error)
         .fault = flag_of(&asking, "fault"),
         .gap = flag_of(&asking, "gap"),
         .longest = text_of(&asking, "longest"),
+        .latest = text_of(&asking, "latest"),
         .count = text_of(&asking, "count"),
         .after = text_of(&asking, "after"),
         .before = text_of(&asking, "before"),

@@ -21,6 +21,7 @@ typedef struct Hunt {
     const uint64_t *value;  /* of data, or NULL */
     const char *text;
     bool wants_stacks;
+    bool by_period; /* the longest are those that began longest after the one before */
 
     unsigned count;
     bool backwards;
@@ -33,7 +34,8 @@ typedef struct Find {
     Instant instant;
     TimeUnit unit;
     FunctionId function;
-    Extreme extreme; /* of one of the longest */
+    Extreme extreme; /* of one of the longest; by period, that is its duration */
+    int64_t usual_period;
     Event event;
     uint64_t address;
     char *text;

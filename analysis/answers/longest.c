@@ -1,4 +1,7 @@
-/* The longest calls: each node knows its own longest, so only the best are looked into. */
+/* The longest calls and periods: each node knows its own longest, so only the best are looked into.
+ */
+#include <math.h>
+
 #include "analysis/answers/hunt.h"
 #include "analysis/index/index.h"
 
@@ -16,6 +19,7 @@ typedef struct Contest {
     const StreamInfo *stream;
     GArray *finds;
     GArray *leads;
+    Periods periods; /* of all that was visited */
 } Contest;
 
 static bool has_place(const Contest *contest, const Extreme *extreme)
@@ -44,12 +48,18 @@ static bool look(void *context, const Happening *happening)
 {
     Contest *contest = context;
     const Frame *frame = happening->frame;
-    if (happening->kind == HAPPENED_LEAVE && frame_is_timed(frame, happening->instant) &&
-        hunt_wants_frame(contest->hunt, contest->analysis->functions, frame->function))
-        offer(contest,
-              &(Extreme){happening->instant.time - frame->entered.time, frame_position(frame),
-                         happening->position.offset, contest->stream},
-              frame->function, happening->clock->unit);
+    if (happening->kind != HAPPENED_LEAVE || !frame_is_timed(frame, happening->instant) ||
+        !hunt_wants_frame(contest->hunt, contest->analysis->functions, frame->function))
+        return true;
+    Extreme extreme = {happening->instant.time - frame->entered.time, frame_position(frame),
+                       happening->position.offset, contest->stream};
+    if (contest->hunt->by_period) {
+        extreme.duration = stacks_period(happening->stacks, frame);
+        if (extreme.duration < 0)
+            return true;
+        periods_add(&contest->periods, extreme.duration);
+    }
+    offer(contest, &extreme, frame->function, happening->clock->unit);
     return true;
 }
 
@@ -64,6 +74,21 @@ static bool decode_piece(Visitor *visitor, const Stretch *piece, bool has_summar
            analysis_follow(contest->analysis, &(Course){stretch, look, .context = contest}, error);
 }
 
+/* A summary does not say where its longest period is, so a tie is taken to be at its start. */
+static bool best_of_row(Contest *contest, const Row *row, const Node *node, Extreme *best)
+{
+    if (!contest->hunt->by_period) {
+        *best = row->durations.longest;
+        return row->durations.count;
+    }
+    if (!row->interrupt || !row->interrupt->periods.count)
+        return false;
+    periods_merge(&contest->periods, &row->interrupt->periods);
+    *best = (Extreme){row->interrupt->periods.longest, .end = node->stretch.from,
+                      .stream = contest->stream};
+    return true;
+}
+
 static VisitResult note_lead(Visitor *visitor, const Node *node, bool is_whole)
 {
     Contest *contest = (Contest *)visitor;
@@ -75,10 +100,11 @@ static VisitResult note_lead(Visitor *visitor, const Node *node, bool is_whole)
     Lead lead = {*node, .unit = summary->unit};
     for (unsigned i = 0; i < summary->rows->len; i++) {
         const Row *row = &g_array_index(summary->rows, Row, i);
-        if (row->durations.count &&
-            hunt_wants_frame(contest->hunt, contest->analysis->functions, row->function) &&
-            (!lead.function || extreme_beats(&row->durations.longest, &lead.best, 1))) {
-            lead.best = row->durations.longest;
+        Extreme best;
+        if (hunt_wants_frame(contest->hunt, contest->analysis->functions, row->function) &&
+            best_of_row(contest, row, node, &best) &&
+            (!lead.function || extreme_beats(&best, &lead.best, 1))) {
+            lead.best = best;
             lead.function = row->function;
         }
     }
@@ -103,21 +129,31 @@ bool find_longest(Analysis *analysis, const Stretch *stretch, const Hunt *hunt, 
                   GError **error)
 {
     g_autoptr(GArray) leads = g_array_new(false, false, sizeof(Lead));
-    Contest contest = {
-        {note_lead, decode_piece, false, false}, analysis, hunt, stretch->stream, finds, leads};
+    Contest contest = {{note_lead, decode_piece, false, false},
+                       analysis,
+                       hunt,
+                       stretch->stream,
+                       finds,
+                       leads,
+                       {0}};
     bool went_well = index_visit(analysis, stretch, &contest.visitor, error);
+    int64_t usual_period = llround(contest.periods.mean); /* later visits are second ones */
+    bool summary_suffices = hunt->count == 1 && !hunt->by_period;
     while (went_well && leads->len) {
         Lead lead = take_best_lead(leads);
         if (!has_place(&contest, &lead.best))
             break;
         Node children[FAN_OUT];
         unsigned count = node_children(&lead.node, children);
-        if (hunt->count == 1)
+        if (summary_suffices)
             offer(&contest, &lead.best, lead.function, lead.unit);
         else if (!count)
             went_well = decode_piece(&contest.visitor, &lead.node.stretch, true, error);
-        for (unsigned i = 0; went_well && hunt->count > 1 && i < count; i++)
+        for (unsigned i = 0; went_well && !summary_suffices && i < count; i++)
             went_well = index_visit(analysis, &children[i].stretch, &contest.visitor, error);
     }
+    for (unsigned i = 0; i < finds->len; i++)
+        if (g_array_index(finds, Find, i).stream == stretch->stream)
+            g_array_index(finds, Find, i).usual_period = usual_period;
     return went_well;
 }

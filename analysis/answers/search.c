@@ -27,6 +27,9 @@ static bool parse_quarry(Analysis *analysis, const SearchText *text, Hunt *hunt,
     bool wants_frames = text->function || text->exception || text->fault;
     unsigned given = !!text->function + !!text->exception + !!text->address + !!text->text +
                      wants_data + !!text->fault + !!text->gap;
+    if (text->latest && (!text->exception || !g_ascii_strcasecmp(text->exception, "any")))
+        return error_usage(error, "latest: it needs an interrupt that is periodic; name one with "
+                                  "exception, such as SysTick");
     if (given > 1 || (!given && !text->longest))
         return error_usage(error,
                            "search: it looks for one thing; give one of function, exception, "
@@ -60,20 +63,22 @@ static bool parse_quarry(Analysis *analysis, const SearchText *text, Hunt *hunt,
 static bool parse_way(const SearchText *text, Hunt *hunt, Position *past, GError **error)
 {
     uint64_t count = DEFAULT_COUNT;
-    const char *count_text = text->longest ? text->longest : text->count;
+    const char *ranked = text->latest ? text->latest : text->longest;
+    const char *count_text = ranked ? ranked : text->count;
+    const char *count_name = text->latest ? "latest" : text->longest ? "longest" : "count";
     const char *position = text->before ? text->before : text->after;
-    if ((text->after && (text->before || text->backwards)) ||
-        (text->longest && (position || text->backwards || text->count)))
-        return error_usage(error, "search: it goes one way; give one of after, before or longest, "
-                                  "and bound it with from and to");
-    if ((count_text && !number_parse(text->longest ? "longest" : "count", count_text, FIND_LIMIT,
-                                     &count, error)) ||
+    if ((text->after && (text->before || text->backwards)) || (text->longest && text->latest) ||
+        (ranked && (position || text->backwards || text->count)))
+        return error_usage(error, "search: it goes one way; give one of after, before, longest or "
+                                  "latest, and bound it with from and to");
+    if ((count_text && !number_parse(count_name, count_text, FIND_LIMIT, &count, error)) ||
         (position && !position_parse(text->before ? "before" : "after", position, past, error)))
         return false;
     hunt->count = count;
     hunt->backwards = text->backwards || text->before;
     hunt->past = position ? past : NULL;
     hunt->wants_stacks = text->stack;
+    hunt->by_period = text->latest;
     return count || error_usage(error, "search: a count of 0 finds nothing; give 1 or more");
 }
 
@@ -145,10 +150,6 @@ json_t *find_json(Analysis *analysis, const Find *find)
             json_foreign_text(functions_label(analysis->functions, find->function)));
     else if (find->address)
         json_object_set_new(json, "address", json_hex(find->address));
-    if (find->extreme.stream)
-        json_object_update_new(json, json_pack("{s:I, s:I}", "duration",
-                                               (json_int_t)find->extreme.duration, "end",
-                                               (json_int_t)find->extreme.end));
     if (find->text)
         json_object_set_new(json, "text", json_foreign_text(find->text));
     add_event_fields(&find->event, json);
@@ -199,21 +200,28 @@ static json_t *heavy_path(Analysis *analysis, const Summary *summary, const Find
 }
 
 /* A summary has only its duration and place. The first also gets the path that made it long. */
-static json_t *longest_json(Analysis *analysis, Find *find, bool wants_stack, bool is_first,
+static json_t *longest_json(Analysis *analysis, Find *find, const Hunt *hunt, bool is_first,
                             GError **error)
 {
+    bool wants_path = is_first && !hunt->by_period;
     Stretch start = {find->stream, find->position.offset, find->position.offset + 1};
     g_autoptr(Summary) summary = summary_new(SUMMARY_EDGES);
     if ((start.from >= find->stream->begin &&
-         !analysis_follow(analysis,
-                          &(Course){start, note_entry, .context = &(Visiting){find, wants_stack}},
-                          error)) ||
-        (is_first &&
+         !analysis_follow(
+             analysis,
+             &(Course){start, note_entry, .context = &(Visiting){find, hunt->wants_stacks}},
+             error)) ||
+        (wants_path &&
          !analysis_summarise(analysis, &(Stretch){find->stream, start.from, find->extreme.end + 1},
                              summary, error)))
         return NULL;
     json_t *json = find_json(analysis, find);
-    if (is_first)
+    json_int_t time = find->extreme.duration;
+    json_object_update_new(json, hunt->by_period ? json_pack("{s:I, s:I}", "period", time, "late",
+                                                             time - find->usual_period)
+                                                 : json_pack("{s:I, s:I}", "duration", time, "end",
+                                                             (json_int_t)find->extreme.end));
+    if (wants_path)
         json_object_set_new(json, "spent_in", heavy_path(analysis, summary, find));
     return json;
 }
@@ -230,18 +238,19 @@ json_t *search_json(Analysis *analysis, GArray *scope, const SearchText *text, G
         !narrow(analysis, scope, &hunt, error) ||
         ((hunt.quarry == QUARRY_FRAME || text->stack) && !analysis_learn_names(analysis, error)))
         return NULL;
+    bool is_ranked = text->longest || text->latest;
     for (unsigned i = 0; i < scope->len; i++)
-        if (!(text->longest ? find_longest : find_next)(analysis, &g_array_index(scope, Stretch, i),
-                                                        &hunt, finds, error))
+        if (!(is_ranked ? find_longest : find_next)(analysis, &g_array_index(scope, Stretch, i),
+                                                    &hunt, finds, error))
             return NULL;
-    if (!text->longest && scope->len > 1)
+    if (!is_ranked && scope->len > 1)
         finds_sort(analysis, finds, hunt.backwards);
     json_auto_t *answer =
         json_pack("{s:[], s:o}", "matches", "covered", analysis_covered_json(analysis, scope));
     for (unsigned i = 0; i < MIN(finds->len, hunt.count); i++) {
         Find *find = &g_array_index(finds, Find, i);
-        json_t *json = text->longest ? longest_json(analysis, find, text->stack, i == 0, error)
-                                     : find_json(analysis, find);
+        json_t *json = is_ranked ? longest_json(analysis, find, &hunt, i == 0, error)
+                                 : find_json(analysis, find);
         if (!json)
             return NULL;
         json_array_append_new(json_object_get(answer, "matches"), json);
@@ -285,7 +294,8 @@ static void describe_details(const json_t *match, size_t number, GString *text)
 void search_describe(const json_t *answer, GString *text)
 {
     const json_t *matches = json_object_get(answer, "matches");
-    Table table = table_new((const char *[]){"duration", "time", "id", "position", "match", NULL});
+    Table table = table_new(
+        (const char *[]){"late by", "period", "duration", "time", "id", "position", "match", NULL});
     size_t index;
     json_t *match;
     if (json_array_size(matches))
@@ -296,12 +306,13 @@ void search_describe(const json_t *answer, GString *text)
     json_array_foreach (matches, index, match) {
         g_autoptr(GString) what = g_string_new(NULL);
         describe_what(match, what);
-        table_add(&table, "%s",
-                  json_object_get(match, "duration")
-                      ? duration_text(json_number_at(match, "duration"),
-                                      time_unit_from_name(json_text_at(match, "unit")))
-                            .text
-                      : "");
+        TimeUnit unit = time_unit_from_name(json_text_at(match, "unit"));
+        for (const char *const *key = (const char *[]){"late", "period", "duration", NULL}; *key;
+             key++)
+            table_add(&table, "%s",
+                      json_object_get(match, *key)
+                          ? duration_text(json_number_at(match, *key), unit).text
+                          : "");
         table_add(&table, "%s", json_instant_text(match).text);
         table_add_number(&table, match, "id");
         table_add(&table, "%s", json_text_at(match, "position"));

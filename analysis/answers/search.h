@@ -21,6 +21,7 @@ typedef struct SearchText {
     gboolean gap;
 
     char *longest;
+    char *latest;
     char *count;
     char *after;
     char *before;

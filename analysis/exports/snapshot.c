@@ -6,30 +6,10 @@
 #include "analysis/exports/undecoded.h"
 #include "base/log.h"
 #include "capture/tpiu/frame.h"
+#include "decode/target/unit_types.h"
 
 enum {
     UNFRAMED_ID = 0x10, /* for a stream of ID 0, which a frame cannot carry */
-};
-
-typedef struct SourceType {
-    const char *protocol;
-    const char *type;
-    const char *id_register;
-    unsigned id_shift;
-    const char *registers[14];
-} SourceType;
-
-#define ETMV4_REGISTERS                                                                          \
-    "TRCCONFIGR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8", "TRCIDR9", "TRCIDR10", "TRCIDR11", \
-        "TRCIDR12", "TRCIDR13"
-
-static const SourceType source_types[] = {
-    {"etmv3", "ETM3.5", "ETMTRACEIDR", 0, {"ETMCR", "ETMIDR", "ETMCCER"}},
-    {"ptm", "PTM1.1", "ETMTRACEIDR", 0, {"ETMCR", "ETMIDR", "ETMCCER"}},
-    {"etmv4", "ETM4", "TRCTRACEIDR", 0, {ETMV4_REGISTERS}},
-    {"ete", "ETE", "TRCTRACEIDR", 0, {ETMV4_REGISTERS, "TRCDEVARCH"}},
-    {"itm", "ITM", "ITMTCR", 16, {NULL}},
-    {"stm", "STM", "STMTCSR", 16, {NULL}},
 };
 
 typedef struct Snapshot {
@@ -199,9 +179,11 @@ static bool save_core(Snapshot *snapshot, const Setup *setup, const char *name, 
 static bool save_source(Snapshot *snapshot, const Setup *setup, unsigned index, unsigned buffer,
                         unsigned id, GError **error)
 {
-    const SourceType *type = source_types;
-    while (!g_str_equal(type->protocol, setup->unit.protocol->name))
-        type++;
+    const UnitType *type = unit_type_of(setup->unit.protocol->name);
+    if (!type)
+        return error_usage(error,
+                           "--format snapshot: it cannot hold %s; choose other streams with --id",
+                           setup->unit.protocol->name);
     g_autofree char *name = g_strdup_printf("source_%u", index);
     g_autofree char *core = g_strdup_printf("cpu_%u", index);
     uint32_t others =

@@ -75,6 +75,9 @@ unsigned stacks_levels(const Stacks *stacks);
 StackView stacks_level(const Stacks *stacks, unsigned level);
 const Context *stacks_context(const Stacks *stacks);
 
+/* For an interrupt that is leaving: the time since its entry before; -1 if that is not known. */
+int64_t stacks_period(const Stacks *stacks, const Frame *frame);
+
 typedef enum HappeningKind {
     HAPPENED_BEGIN,   /* first; the frames that are open now get no ENTER */
     HAPPENED_ENTER,   /* a function or interrupt; its frame is on the stack already */

@@ -1,11 +1,11 @@
 #include "analysis/stacks/selection.h"
 
 #include "base/number.h"
+#include "base/spelling.h"
 #include "decode/exception.h"
 
 enum {
     NAME_LENGTH_LIMIT = 4096,
-    COMPARED_LENGTH = 96, /* of long names, for nearness */
     NAMES_OFFERED = 4,
     VECTOR_LIMIT = 511,
 };
@@ -56,25 +56,6 @@ static void add_all_interrupts(Functions *functions)
             functions_add_interrupt(functions, exception_name(scheme, number).text);
 }
 
-/* Edits from one to the other. A name that holds the text is near, however much longer it is. */
-static unsigned distance(const char *text, const char *name)
-{
-    size_t length = strnlen(text, COMPARED_LENGTH);
-    unsigned row[COMPARED_LENGTH + 1];
-    for (unsigned i = 0; i <= length; i++)
-        row[i] = i;
-    for (unsigned j = 0; name[j] && j < COMPARED_LENGTH; j++) {
-        unsigned diagonal = row[0]++;
-        for (unsigned i = 1; i <= length; i++) {
-            unsigned replaced =
-                diagonal + (g_ascii_tolower(text[i - 1]) != g_ascii_tolower(name[j]));
-            diagonal = row[i];
-            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-        }
-    }
-    return strcasestr(name, text) ? MIN(row[length], 2) : row[length];
-}
-
 typedef struct Candidate {
     unsigned distance;
     FunctionId id;
@@ -93,7 +74,7 @@ static bool refuse_unknown(Functions *functions, const char *text, unsigned soug
         const char *name =
             function->kind == FUNCTION_TASK ? functions_label(functions, id) : function->name;
         if (sought_of(function) & sought && function->kind != FUNCTION_ADDRESS)
-            g_array_append_val(candidates, ((Candidate){distance(text, name), id}));
+            g_array_append_val(candidates, ((Candidate){spelling_distance(text, name), id}));
     }
     const char *kind = sought == SOUGHT_TASK        ? "task"
                        : sought == SOUGHT_INTERRUPT ? "interrupt"

@@ -193,17 +193,23 @@ void stacks_open_level(Stacks *stacks, FunctionId root, unsigned flags)
         stacks_tell(stacks, (Happening){HAPPENED_ENTER, .frame = stack->frames});
 }
 
+int64_t stacks_period(const Stacks *stacks, const Frame *frame)
+{
+    const int64_t *last = g_hash_table_lookup(stacks->entries, GUINT_TO_POINTER(frame->function));
+    return last && frame->entered.time >= *last ? frame->entered.time - *last : -1;
+}
+
 static void time_interrupt(Stacks *stacks, const Frame *frame)
 {
     InterruptRow *row = row_interrupt(summary_row(stacks->summary, frame->function));
     histogram_add(&row->durations, stacks->instant.time - frame->entered.time);
+    int64_t period = stacks_period(stacks, frame);
+    if (period >= 0)
+        periods_add(&row->periods, period);
     int64_t *last = g_hash_table_lookup(stacks->entries, GUINT_TO_POINTER(frame->function));
     if (!last) {
         last = g_new(int64_t, 1);
         g_hash_table_insert(stacks->entries, GUINT_TO_POINTER(frame->function), last);
-    } else if (frame->entered.time >= *last) {
-        int64_t period = frame->entered.time - *last;
-        periods_merge(&row->periods, &(Periods){1, (double)period, 0, period, period});
     }
     *last = frame->entered.time;
 }

@@ -131,6 +131,11 @@ bool extreme_beats(const Extreme *a, const Extreme *b, int sign);
 void durations_merge(Durations *into, const Durations *other);
 void periods_merge(Periods *into, const Periods *other);
 
+static inline void periods_add(Periods *to, int64_t period)
+{
+    periods_merge(to, &(Periods){1, (double)period, 0, period, period});
+}
+
 /* All but the coverage, the words and the sketch. Its functions keep their numbers. */
 GBytes *summary_pack(const Summary *summary);
 

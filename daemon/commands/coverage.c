@@ -1,6 +1,7 @@
 /* The command that says which code ran, and which never did. */
 #include "daemon/commands/coverage.h"
 
+#include "analysis/coverage/floor.h"
 #include "base/log.h"
 #include "daemon/commands/coverage_text.h"
 #include "daemon/inquiry.h"
@@ -51,9 +52,11 @@ bool run_coverage(const Arguments *arguments, GError **error)
 {
     unsigned format;
     CoverageQuestion question;
+    CoverageFloor floor;
     if (!arguments_format(arguments, (const char *[]){"text", "json", "csv", "lcov", NULL}, &format,
                           error) ||
-        !read_question(arguments, format, &question, error))
+        !read_question(arguments, format, &question, error) ||
+        (arguments->at_least && !coverage_floor_parse(arguments->at_least, &floor, error)))
         return false;
     g_autoptr(Gathered) gathered = gathered_new();
     for (char *const *operand = arguments->operands; *operand; operand++)
@@ -68,7 +71,8 @@ bool run_coverage(const Arguments *arguments, GError **error)
     g_autofree char *doubt = gathered_doubt(gathered);
     if (written && doubt && format >= COVERAGE_CSV)
         log_notice("coverage: %s, so code that counts 0 may have run", doubt);
-    return output_file_close(&file, written, error);
+    return output_file_close(&file, written, error) &&
+           (!arguments->at_least || coverage_floor_check(&floor, gathered, error));
 }
 
 const Command coverage_command = {
@@ -84,6 +88,8 @@ const Command coverage_command = {
                         "file, function (the default), line, address, or missed: what never ran"),
             OPTION_TEXT("line", line, "FILE:LINE", "Only say whether this line was ever reached"),
             OPTION_TEXT("address", address, "ADDRESS", "Or this instruction"),
+            OPTION_TEXT("at-least", at_least, "WHAT=PERCENT,...",
+                        "Fail below this, as in lines=90,branches=80"),
             OPTION_TEXT("output", output, "PATH", "Where to write (default: standard output)"),
             {0},
         },

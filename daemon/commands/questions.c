@@ -132,7 +132,7 @@ static bool run_search(const Arguments *arguments, GError **error)
 const Command search_command = {
     .name = "search",
     .operand = "FILE|NAME",
-    .summary = "Find calls, interrupts, faults, gaps, text or data; or the longest calls",
+    .summary = "Find calls, interrupts, faults, gaps, text or data; or the longest and latest",
     .example = "demo --longest 3",
     .option_sets = QUESTION_OPTIONS,
     .options =
@@ -152,6 +152,8 @@ const Command search_command = {
             OPTION_TEXT("data-value", search.data_value, "N", "Data transfers of this value"),
             OPTION_TEXT("longest", search.longest, "N",
                         "The N longest calls of --function, or else interrupts"),
+            OPTION_TEXT("latest", search.latest, "N",
+                        "The N entries of a periodic --exception that came most late"),
             OPTION_TEXT("after", search.after, "POSITION", "The next ones after this"),
             OPTION_TEXT("before", search.before, "POSITION", "The previous ones before this"),
             OPTION_FLAG("backwards", search.backwards, "From the end of the range"),

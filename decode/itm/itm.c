@@ -274,6 +274,7 @@ static const char *const registers[] = {"ITMTCR", "ITM_TCR", NULL};
 const Protocol itm_protocol = {
     .name = "itm",
     .registers = registers,
+    .is_software = true,
     .state_size = sizeof(Itm),
     .open = itm_open,
     .decode = itm_decode,

@@ -195,6 +195,7 @@ const Protocol stm_protocol = {
     .name = "stm",
     .registers = registers,
     .no_sync_advice = "set STMSYNCR to 0x400 (every 1 kB) and bit 1 of STMTCSR",
+    .is_software = true,
     .state_size = sizeof(Stm),
     .open = stm_open,
     .decode = stm_decode,

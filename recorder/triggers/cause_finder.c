@@ -254,11 +254,9 @@ static void find_spots(CauseFinder *finder, const Setup *setup)
 static bool is_worth_decoding(const CauseFinder *finder, const Protocol *protocol)
 {
     const Cause *cause;
-    for (unsigned i = 0; protocol && (cause = cause_at(finder, i)); i++) {
-        bool has_text = g_str_equal(protocol->name, "itm") || g_str_equal(protocol->name, "stm");
-        if (cause->kind == CAUSE_TEXT ? has_text : cause->kind < CAUSE_SILENCE)
+    for (unsigned i = 0; protocol && (cause = cause_at(finder, i)); i++)
+        if (cause->kind == CAUSE_TEXT ? protocol->is_software : cause->kind < CAUSE_SILENCE)
             return true;
-    }
     return false;
 }
 

@@ -359,3 +359,28 @@ test("a wrong question says what is right", () => {
   const bare = file("trace.tpiu", readFileSync(`${capture("plain")}/trace.tpiu`));
   refuse(["coverage", bare, "--trace", "2=etmv4"], 2, /give it with --elf/);
 });
+
+test("--at-least gates on the exact share, and writes the report either way", () => {
+  const input = withElf("plain");
+  const [image] = coverage(...input).images;
+  const exact = (100 * image.lines_reached) / image.lines;
+  const gated = (floor, given = input) => ["coverage", ...given, "--at-least", floor];
+  succeed(gated(`Lines = ${Math.floor(100 * exact) / 100}%, branches=1`));
+  const report = scratch("report.info");
+  refuse(
+    [
+      ...gated(`lines=${(exact + 0.01).toFixed(3)},branches=100`),
+      "--format=lcov",
+      `--output=${report}`,
+    ],
+    1,
+    RegExp(`${image.lines_reached} of ${image.lines} lines, .* of ${image.branches} branches`),
+  );
+  assert.match(readFileSync(report, "utf8"), /^SF:/m);
+  for (const floor of ["", "90", "line=90", "lines=101", "lines=9,5", "lines=1,lines=2"])
+    refuse(gated(floor), 2, /as in lines=90/);
+  refuse(gated("lines=0", [capture("plain"), "--elf", M3_ELF]), 1, /proves no coverage/);
+  const stripped = scratch("stripped.elf");
+  binutil("objcopy", ["--strip-debug", ELF, stripped]);
+  refuse(gated("lines=0", [capture("plain"), "--elf", stripped]), 1, /a build with -g/);
+});

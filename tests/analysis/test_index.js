@@ -61,6 +61,8 @@ const QUESTIONS = [
   ["search", "--text", "STALLED", "--backwards"],
   ["stack", "--at", `${2 * PART + 1}`],
   ["before", "--until", "700ms"],
+  ["search", "--exception", "SysTick", "--latest", "1", "--from", "5000"],
+  ["search", "--exception", "IRQ8", "--latest", "5"],
 ];
 const answers = (store, questions = QUESTIONS) =>
   questions.map(([command, ...options]) => ask(command, ...of(store), ...options));

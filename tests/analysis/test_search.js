@@ -171,6 +171,23 @@ test("the longest calls", () => {
   );
 });
 
+test("the latest entries of a periodic interrupt", () => {
+  const { starts } = TRUTH.interrupts.get("IRQ8");
+  const periods = starts.slice(1).map((start, at) => (start - starts[at]) * NS_PER_CYCLE);
+  const mean = periods.reduce((total, each) => total + each) / periods.length;
+  const expected = [...periods].sort((a, b) => b - a);
+  const matches = search(...EXACT, "--exception", "IRQ8", "--latest", "5");
+  const entries = positions(search(...EXACT, "--exception", "IRQ8", "--count", "1000"));
+  const ENTRY_NS = 22 * NS_PER_CYCLE; // the trace dates an entry before or after its stacking
+  assert.equal(matches.length, 5);
+  matches.forEach(({ period, late, position }, rank) => {
+    assert.ok(Math.abs(period - expected[rank]) <= ENTRY_NS, `${period}, ${expected[rank]}`);
+    assert.ok(Math.abs(period - periods[entries.indexOf(position) - 1]) <= ENTRY_NS);
+    assert.ok(Math.abs(period - late - mean) <= 2);
+  });
+  assert.ok(matches[0].late > 2 * ENTRY_NS);
+});
+
 test("on the demo, one command finds the slow path and one shows what led to the fault", () => {
   const slow = tk.succeed(["search", ...DEMO, "--longest", "3"]);
   assert.match(slow, /IRQ8\n[^]* pwm_handler\n.* measure_current\n.* calibrate_current_sensor\n/);
@@ -219,36 +236,50 @@ test("one axis orders two cores, and both streams of one", () => {
   assert.ok(etm[0].estimated && etm[0].uncertainty > 0);
 });
 
+const cappedProfile = (input) =>
+  JSON.parse(tk.succeed(["profile", "--format", "json", ...input], tk.capped()));
 const exceptionTrace = (action, vector) => [0x0e, vector, action << 4];
 
 test("interrupts that never return hit the nesting limit, and are marked", () => {
   const endless = tk.file("itm.bin", Buffer.from(Array(1000).fill(exceptionTrace(1, 20)).flat()));
   const input = [endless, ...tk.RAW_ITM];
-  const profile = ask("profile", ...input);
+  const profile = cappedProfile(input);
   assert.deepEqual([profile.interrupts[0].count, profile.too_deep], [1000, Math.floor(999 / 31)]);
   assert.ok(ask("stack", ...input).frames.at(-1).too_deep);
 });
 
-test("endless recursion hits the depth limit, keeps the inner frames, and is marked", () => {
-  // A64 "bl ." at 0x1000, and ETMv4: a sync, a trace info, an address with context, taken atoms.
+/** A64 "bl ." at 0x1000, and ETMv4: a sync, a trace info, an address with context, those packets. */
+function recursion(packets) {
   const image = tk.file("loop.bin", Buffer.from("00000094", "hex"));
   const start = Buffer.from(
     "000000000000000000000080" + "0100" + "04" + "850008000000000000" + "11",
     "hex",
   );
-  const trace = tk.file("etm.bin", Buffer.concat([start, Buffer.alloc(100000, 0xf7)]));
-  const input = [
+  const trace = tk.file("etm.bin", Buffer.concat([start, packets]));
+  return [
     trace,
-    "--framing",
-    "none",
-    "--trace",
-    "2=etmv4",
-    "--core",
-    "cortex-a53",
-    "--image",
-    `${image}@0x1000`,
+    "--framing=none",
+    "--trace=2=etmv4",
+    "--core=cortex-a53",
+    `--image=${image}@0x1000`,
   ];
-  const profile = ask("profile", ...input);
+}
+
+const TAKEN_ATOM = 0xf7;
+
+test("past the limit on tasks, each is still counted", () => {
+  const switches = Buffer.alloc(7 * 20000, Buffer.from([0x81, 0x91, 0, 0, 0, 0, TAKEN_ATOM]));
+  for (let task = 0; task < 20000; task++) switches.writeUInt32LE(task + 1, 7 * task + 2);
+  const { instructions, tasks } = cappedProfile(recursion(switches));
+  assert.deepEqual(
+    [instructions, tasks.filter((task) => task.instructions === 1).length],
+    [20000, 20000],
+  );
+});
+
+test("endless recursion hits the depth limit, keeps the inner frames, and is marked", () => {
+  const input = recursion(Buffer.alloc(100000, TAKEN_ATOM));
+  const profile = cappedProfile(input);
   const row = profile.functions.find((each) => each.name === "0x1000");
   assert.deepEqual([profile.instructions, row.calls], [100000, 99999]);
   assert.ok(profile.too_deep > 0 && row.inclusive_instructions === 99999);
@@ -261,6 +292,8 @@ test("a question that makes no sense is refused", () => {
     [[], 2, /looks for one thing/],
     [["--fault", "--gap"], 2, /looks for one thing/],
     [["--text", "a", "--longest", "1"], 2, /only calls and interrupts/],
+    [["--latest", "1"], 2, /needs an interrupt that is periodic/],
+    [["--exception", "SysTick", "--latest", "1", "--longest", "1"], 2, /goes one way/],
     [["--fault", "--after", "1", "--before", "9"], 2, /goes one way/],
     [["--fault", "--after", "1.x"], 2, /not a position/],
     [["--fault", "--count", "1001"], 2, /count/],

@@ -7,6 +7,7 @@ script_tests += \
 	tests/daemon/test_gdb.js \
 	tests/daemon/test_gdb_link.js \
 	tests/daemon/test_help.js \
+	tests/daemon/test_limits.js \
 	tests/daemon/test_orbuculum.js \
 	tests/daemon/test_port.js \
 	tests/daemon/test_recording.js \

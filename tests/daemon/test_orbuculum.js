@@ -90,6 +90,19 @@ test("record serves OrbFlow and single IDs", async (t) => {
   assert.equal(await program.closed, 0);
 });
 
+test("the seventeenth client is turned away, and the others are served", async (t) => {
+  const args = [...recordArguments(tk.scratch(), "file:-"), "--id-port", "2=0"];
+  const program = tk.start(t, args);
+  const clients = [];
+  while (clients.length < 16) clients.push(await attach(t, program, "ID 2"));
+  const extra = connect(clients[0].socket.remotePort, "127.0.0.1");
+  assert.deepEqual(await extra.toArray(), []);
+  await tk.until(() => /turned away, since 16 are connected/.test(program.stderr));
+  program.child.stdin.end(readFileSync(tk.DEMO_TRACE));
+  for (const bytes of await Promise.all(clients.map((client) => client.readAll())))
+    assert.deepEqual(bytes, STREAMS[2]);
+});
+
 test("serve gives unframed trace the tag of ITM, whatever its runs of zeros", async (t) => {
   const source = ["--source", "file:-", "--framing", "none"];
   const daemon = await tk.serve(t, ["--store", tk.scratch(), ...source, "--orbflow-port=0"]);
