@@ -1,5 +1,6 @@
-EXTRA_DIST += bench/analysis.js bench/archive.js bench/daemon.js bench/decode.js bench/frames.js bench/measure.js bench/page.js bench/pins.js bench/probes.js bench/record.js \
-	bench/run.js bench/scale.js bench/soak.js bench/swo.js
+EXTRA_DIST += bench/analysis.js bench/archive.js bench/daemon.js bench/decode.js bench/frames.js \
+	bench/measure.js bench/page.js bench/pins.js bench/probes.js bench/record.js bench/run.js \
+	bench/scale.js bench/soak.js bench/swo.js bench/table.js
 
 check_PROGRAMS += bench/fill_store bench/fill_week bench/time_pins
 

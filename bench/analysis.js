@@ -3,7 +3,8 @@ import { appendFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 import { grow, ORACLE } from "./decode.js";
-import { measure, MIB, race, repeat, report, SCRATCH, TRACEKEEP } from "./measure.js";
+import { measure, MIB, race, repeat, SCRATCH, TRACEKEEP } from "./measure.js";
+import { milliseconds, report, reportTimes } from "./table.js";
 
 /** @typedef {import("./measure.js").Cost} Cost */
 /**
@@ -88,12 +89,12 @@ export const KINDS = {
  */
 function reportPeak(work, costs) {
   const peak = Math.max(...costs.map((cost) => cost.peakMiB));
-  report(
-    `${work}: peak memory`,
-    `${peak.toFixed(0)} MiB`,
-    `< ${MEMORY_LIMIT_MIB} MiB`,
-    peak < MEMORY_LIMIT_MIB,
-  );
+  report({
+    work: `${work}: peak memory`,
+    result: `${peak.toFixed(0)} MiB`,
+    goal: `< ${MEMORY_LIMIT_MIB} MiB`,
+    met: peak < MEMORY_LIMIT_MIB,
+  });
 }
 
 /**
@@ -119,16 +120,8 @@ function compareWithPeer(name, goal) {
       throw new Error(
         `${name}: ${instructions} instructions, but libopencsd counts ${peer.output}`,
       );
-  for (const [work, { wall }] of Object.entries({ profile, index })) {
-    const ratio = peer.wall / wall;
-    const figure = `${ratio.toFixed(1)}x libopencsd (${wall.toFixed(3)} s, ${peer.wall.toFixed(3)} s)`;
-    report(
-      `${work} ${name}, 32 MiB`,
-      figure,
-      goal ? `>= ${goal}x` : undefined,
-      ratio >= Number(goal),
-    );
-  }
+  for (const [work, { wall }] of Object.entries({ profile, index }))
+    reportTimes(`${work} ${name}, 32 MiB`, wall, { name: "libopencsd", seconds: peer.wall }, goal);
 }
 
 export function analyse() {
@@ -194,9 +187,6 @@ function slowestOfEach(...sets) {
   return sets.map((set) => costs.splice(0, set.length).sort((a, b) => b.wall - a.wall)[0]);
 }
 
-/** @param {Cost} cost */
-const milliseconds = (cost) => `${(1000 * cost.wall).toFixed(0)} ms`;
-
 /**
  * Each lies just short of a checkpoint, where most must be decoded.
  * @param {number} size
@@ -217,12 +207,14 @@ export function ask() {
       costs.push(tracekeep("index", ...capture));
       const [listed] = answer("list", "--store", store).captures.slice(-1);
       const share = answer("index", ...capture, "--status").summary_bytes / listed.stored_bytes;
-      report(
-        `${label}, ${instructions.toExponential()}: summaries`,
-        `${(100 * share).toFixed(1)}% of the stored trace`,
-        "< 25%",
-        share < 0.25,
-      );
+      report({
+        work: `${label}, ${instructions.toExponential()} instructions: summaries`,
+        result: `${((share * listed.stored_bytes) / 1e6).toFixed(1)} MB`,
+        peer: `the stored trace: ${(listed.stored_bytes / 1e6).toFixed(1)} MB`,
+        ratio: 1 / share,
+        goal: "ratio > 4",
+        met: share < 0.25,
+      });
       if (answer("profile", ...capture).instructions < 0.999 * instructions)
         throw new Error(`${label}: the profile lacks instructions`);
       if (kind.hasText && answer("search", ...capture, "--text", RARE_TEXT).matches.length !== 1)
@@ -234,12 +226,14 @@ export function ask() {
       if (!commands.length) return;
       const [small, large] = slowestOfEach(commands, long[at][1]);
       costs.push(small, large);
-      report(
-        `${label}, ${question}: 1e9 and 1e10 instructions`,
-        `${milliseconds(small)}, ${milliseconds(large)}: ${(large.wall / small.wall).toFixed(2)}x`,
-        "< 200 ms, <= 2x",
-        large.wall < 0.2 && large.wall <= 2 * small.wall,
-      );
+      report({
+        work: `${label}, 1e+10 instructions: ${question}`,
+        result: milliseconds(large.wall),
+        peer: `1e+9 instructions: ${milliseconds(small.wall)}`,
+        ratio: small.wall / large.wall,
+        goal: "< 200 ms, ratio >= 0.5",
+        met: large.wall < 0.2 && large.wall <= 2 * small.wall,
+      });
     });
     reportPeak(label, costs);
     rmSync(store, { recursive: true });
@@ -259,7 +253,6 @@ export function week() {
     const { instructions, covered } = answer("profile", ...capture);
     if (covered.bytes < WEEK_PACKS * PACK_BYTES)
       throw new Error(`${label}: the week is not covered`);
-    report(`${label}, a week`, `${instructions.toExponential(1)} instructions`);
     const inPack = worstPlaces(PACK_BYTES);
     const places = packs.map((pack, at) => pack * PACK_BYTES + inPack[(at + 1) % inPack.length]);
     for (const [question, commands] of Object.entries(
@@ -268,12 +261,12 @@ export function week() {
       if (!commands.length) continue;
       const [cost] = slowestOfEach(commands);
       costs.push(cost);
-      report(
-        `${label}, ${question}: ${WEEK_PACKS} packs`,
-        milliseconds(cost),
-        "< 1 s",
-        cost.wall < 1,
-      );
+      report({
+        work: `${label}, a week of ${instructions.toExponential(1)} instructions: ${question}`,
+        result: milliseconds(cost.wall),
+        goal: "< 1 s",
+        met: cost.wall < 1,
+      });
     }
     reportPeak(`${label}, a week`, costs);
     rmSync(store, { recursive: true });

@@ -6,7 +6,8 @@ import { promisify } from "node:util";
 
 import { BUCKET, KEYS, startRelay, startSeaweed } from "../tests/archive/seaweed.js";
 import { grow } from "./decode.js";
-import { measure, MIB, race, report, SCRATCH, TRACEKEEP } from "./measure.js";
+import { measure, MIB, race, SCRATCH, TRACEKEEP } from "./measure.js";
+import { report, reportTimes } from "./table.js";
 
 /** @typedef {Awaited<ReturnType<typeof startSeaweed>>} Server */
 
@@ -65,12 +66,11 @@ function compareWithCurl(server, store) {
     ),
     afterSync(() => tracekeep("archive", "--store", store, "--to", `s3://${BUCKET}/race-${round}`)),
   );
-  const ratio = peer.wall / own.wall;
-  report(
+  reportTimes(
     `archive ${(size / 1e6).toFixed(0)} MB of packs`,
-    `${ratio.toFixed(2)} of curl's rate (${(size / 1e6 / own.wall).toFixed(0)} MB/s), ${own.peakMiB.toFixed(0)} MiB`,
-    ">= 0.8",
-    ratio >= 0.8,
+    own.wall,
+    { name: "curl", seconds: peer.wall },
+    0.8,
   );
 }
 
@@ -82,7 +82,7 @@ async function openPosition(server, store) {
   const url = `s3://${BUCKET}/large`;
   tracekeep("index", "--store", store, "a");
   tracekeep("archive", "--store", store, "--to", url);
-  const [{ streams }] = listed(store);
+  const [{ streams, stored_bytes: size }] = listed(store);
   const at = Math.floor(streams[0].end * 0.618);
   for (const [command, ...options] of [
     ["decode", "--from", String(at), "--to", String(at + 1000)],
@@ -93,7 +93,14 @@ async function openPosition(server, store) {
     const { stdout, bytes, figure } = await watch(server, command, "--store", url, ...rest);
     if (stdout !== tracekeep(command, "--store", store, ...rest).output)
       throw new Error(`${command}: the archive gives another answer`);
-    report(`${command} in an archived 1 GB, cold`, figure, "< 10 MB", bytes < 10e6);
+    report({
+      work: `${command} in an archived 1 GB, cold`,
+      result: figure,
+      peer: `fetching it all: ${(size / 1e6).toFixed(0)} MB`,
+      ratio: size / bytes,
+      goal: "< 10 MB",
+      met: bytes < 10e6,
+    });
   }
 }
 
@@ -128,12 +135,12 @@ async function listFleet(server) {
     "json",
   );
   const count = JSON.parse(stdout).captures.length;
-  report(
-    `list ${count} captures of ${APPLIANCES} appliances, cold`,
-    figure,
-    "1 + appliances",
-    count === APPLIANCES * CAPTURES_EACH && requests === 1 + APPLIANCES,
-  );
+  report({
+    work: `list ${count} captures of ${APPLIANCES} appliances, cold`,
+    result: figure,
+    goal: `${1 + APPLIANCES} requests`,
+    met: count === APPLIANCES * CAPTURES_EACH && requests === 1 + APPLIANCES,
+  });
 }
 
 export async function archive() {

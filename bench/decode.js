@@ -2,17 +2,8 @@
 import { chmodSync, cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import {
-  corpus,
-  measure,
-  MIB,
-  race,
-  repeat,
-  report,
-  reportMemory,
-  SCRATCH,
-  TRACEKEEP,
-} from "./measure.js";
+import { corpus, measure, MIB, race, repeat, reportMemory, SCRATCH, TRACEKEEP } from "./measure.js";
+import { reportTimes } from "./table.js";
 
 export const ORACLE = join(String(process.env.TRACEKEEP_BUILD), "tests/oracle/opencsd_oracle");
 const SIZE = 16 * MIB;
@@ -64,9 +55,7 @@ function compare(work, snapshot, rounds, goal) {
   const { instructions } = JSON.parse(ours.output);
   if (instructions !== Number(peer.output))
     throw new Error(`${work}: ${instructions} instructions, but libopencsd counts ${peer.output}`);
-  const ratio = peer.wall / ours.wall;
-  const figure = `${ratio.toFixed(1)}x libopencsd (${ours.wall.toFixed(3)} s, ${peer.wall.toFixed(3)} s)`;
-  report(work, figure, goal ? `>= ${goal}x` : undefined, ratio >= Number(goal));
+  reportTimes(work, ours.wall, { name: "libopencsd", seconds: peer.wall }, goal);
 }
 
 export function decode() {
@@ -100,10 +89,10 @@ export function threads() {
     () => measure(once),
     () => measure(["sh", "-c", '"$@" & "$@"; wait', "-", ...once]),
   );
-  report(
-    "what this machine gives two separate processes",
-    `${((2 * alone.wall) / pair.wall).toFixed(2)}x one`,
-  );
+  reportTimes("decode 64 MiB in each of two processes, per 64 MiB", pair.wall / 2, {
+    name: "one process",
+    seconds: alone.wall,
+  });
   for (const [place, input] of Object.entries({
     file: [snapshot],
     store: ["--store", store, "a"],
@@ -114,12 +103,11 @@ export function threads() {
       () => summarize(2, ...input),
     );
     if (one.output !== two.output) throw new Error("two threads count otherwise than one");
-    const ratio = one.wall / two.wall;
-    report(
+    reportTimes(
       `decode 64 MiB from a ${place}, two threads`,
-      `${ratio.toFixed(2)}x one thread (${two.wall.toFixed(3)} s, ${one.wall.toFixed(3)} s)`,
-      ">= 1.7x",
-      ratio >= 1.7,
+      two.wall,
+      { name: "one thread", seconds: one.wall },
+      1.7,
     );
   }
 }

@@ -1,8 +1,10 @@
-// Runs and times programs, and prints the results as a table.
+// Runs and times programs.
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+
+import { report } from "./table.js";
 
 /** @typedef {{wall: number, cpu: number, peakMiB: number, output: string}} Cost Times are seconds. */
 
@@ -57,28 +59,17 @@ export function repeat(from, to, size) {
 
 /**
  * @param {string} work
- * @param {string} figure
- * @param {string} [goal]
- * @param {boolean} [met]
- */
-export function report(work, figure, goal, met) {
-  console.log(
-    `${work.padEnd(50)} ${figure.padEnd(46)} ${goal ? `${goal}: ${met ? "met" : "MISSED"}` : ""}`,
-  );
-  if (goal && !met) process.exitCode = 1;
-}
-
-/**
- * @param {string} work
  * @param {Cost} small
  * @param {Cost} large On ten times the input.
  */
 export function reportMemory(work, small, large) {
   const noiseMiB = 2; // where the loader and the allocator place things varies from run to run
-  report(
-    `${work}: peak memory, and on 10x the input`,
-    `${small.peakMiB.toFixed(1)} MiB, ${large.peakMiB.toFixed(1)} MiB`,
-    "< 256 MiB, flat",
-    large.peakMiB < Math.min(256, small.peakMiB + noiseMiB),
-  );
+  report({
+    work: `${work} ten times as much: peak memory`,
+    result: `${large.peakMiB.toFixed(1)} MiB`,
+    peer: `a tenth of the input: ${small.peakMiB.toFixed(1)} MiB`,
+    ratio: small.peakMiB / large.peakMiB,
+    goal: "< 256 MiB, flat",
+    met: large.peakMiB < Math.min(256, small.peakMiB + noiseMiB),
+  });
 }

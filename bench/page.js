@@ -11,7 +11,8 @@ import { chromium } from "playwright-core";
 import { importKind, KINDS } from "./analysis.js";
 import { images, send, startDaemon, STORE, TARGET } from "./daemon.js";
 import { readFrames } from "./frames.js";
-import { MIB, report } from "./measure.js";
+import { MIB } from "./measure.js";
+import { report } from "./table.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -76,12 +77,12 @@ async function heapMiB(page) {
 function reportMoves(work, times) {
   const sorted = [...times].sort((a, b) => a - b);
   const [median, slowest] = [sorted[times.length >> 1], sorted[times.length - 1]];
-  report(
+  report({
     work,
-    `median ${median.toFixed(0)} ms, slowest ${slowest.toFixed(0)} ms`,
-    "< 200 ms",
-    slowest < 200,
-  );
+    result: `median ${median.toFixed(0)} ms, slowest ${slowest.toFixed(0)} ms`,
+    goal: "< 200 ms",
+    met: slowest < 200,
+  });
 }
 
 /**
@@ -97,7 +98,12 @@ async function browse(page, daemon, name, id) {
   await page.goto(`${daemon.url}#/${name}`);
   await page.waitForSelector(DRAWN);
   const first = performance.now() - began;
-  report(`${name}: first picture`, `${first.toFixed(0)} ms`, "< 1 s", first < 1000);
+  report({
+    work: `${name}: first picture`,
+    result: `${first.toFixed(0)} ms`,
+    goal: "< 1 s",
+    met: first < 1000,
+  });
 
   /** @param {number} move @param {number} bytes About so many are in view. */
   const zoom = (move, bytes) => {
@@ -127,21 +133,25 @@ async function browse(page, daemon, name, id) {
     await timeLink(page, zoom(0, bytes));
     rates.push(await pan(page));
   }
-  report(
-    `${name}: panning close, dense and far`,
-    `${rates.map((rate) => rate.toFixed(0)).join(", ")} frames/s`,
-    ">= 57",
-    Math.min(...rates) >= 57,
-  );
+  report({
+    work: `${name}: panning close, dense and far`,
+    result: `${rates.map((rate) => rate.toFixed(0)).join(", ")} frames/s`,
+    peer: "the screen: 60 frames/s",
+    ratio: Math.min(...rates) / 60,
+    goal: "57 frames/s",
+    met: Math.min(...rates) >= 57,
+  });
   const before = await heapMiB(page);
   await timeAll((move) => (move % 2 ? anyZoom(move) : jump(move)), MOVES);
   const after = await heapMiB(page);
-  report(
-    `${name}: the page's heap, and ${MOVES} moves later`,
-    `${before.toFixed(1)} MiB, ${after.toFixed(1)} MiB`,
-    "flat",
-    after < before + 1,
-  );
+  report({
+    work: `${name}: the page's heap after ${MOVES} moves`,
+    result: `${after.toFixed(1)} MiB`,
+    peer: `before them: ${before.toFixed(1)} MiB`,
+    ratio: before / after,
+    goal: "flat",
+    met: after < before + 1,
+  });
 }
 
 /** @param {string} folder @returns {number} */
@@ -154,12 +164,12 @@ function compressedSize(folder) {
 
 export async function page() {
   const size = compressedSize(new URL("../web/ui", import.meta.url).pathname);
-  report(
-    "the page's files, each through gzip",
-    `${(size / 1000).toFixed(0)} kB`,
-    "< 300 kB",
-    size < 300e3,
-  );
+  report({
+    work: "the page's files, each through gzip",
+    result: `${(size / 1000).toFixed(0)} kB`,
+    goal: "< 300 kB",
+    met: size < 300e3,
+  });
   const daemon = await startDaemon([...TARGET, ...images()]);
   for (const [name, kind] of Object.entries(KINDS)) {
     importKind(kind, STORE, name, INSTRUCTIONS);
@@ -185,10 +195,10 @@ export async function page() {
   isDone = true;
   await sending;
   const { bytes, gaps } = await daemon.stop();
-  report(
-    `recorded meanwhile, at ${RECORDED_RATE / 1e6} MB/s`,
-    `${(bytes / 1e6).toFixed(0)} MB, ${gaps} gaps`,
-    "all, no gap",
-    bytes === sent && !gaps,
-  );
+  report({
+    work: `recorded meanwhile, at ${RECORDED_RATE / 1e6} MB/s`,
+    result: `${(bytes / 1e6).toFixed(0)} MB, ${gaps} gaps`,
+    goal: "no loss",
+    met: bytes === sent && !gaps,
+  });
 }

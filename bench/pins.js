@@ -1,7 +1,8 @@
 // Pins to bytes on one core, beside the scalar reference.
 import { join } from "node:path";
 
-import { corpus, measure, report } from "./measure.js";
+import { corpus, measure } from "./measure.js";
+import { report } from "./table.js";
 
 const GOAL = 1e9;
 
@@ -12,11 +13,13 @@ export function pins() {
   ]);
   for (const line of output.trim().split("\n")) {
     const { work, rate, scalar_rate: scalarRate, same } = JSON.parse(line);
-    report(
+    report({
       work,
-      `${(rate / 1e9).toFixed(2)} G samples/s, ${(rate / scalarRate).toFixed(1)}x scalar, ${same ? "same" : "OTHER"} bytes`,
-      "1 G samples/s",
-      same && rate >= GOAL,
-    );
+      result: `${(rate / 1e9).toFixed(2)} G samples/s, ${same ? "same" : "OTHER"} bytes`,
+      peer: `scalar reference: ${(scalarRate / 1e9).toFixed(2)} G samples/s`,
+      ratio: rate / scalarRate,
+      goal: "1 G samples/s",
+      met: same && rate >= GOAL,
+    });
   }
 }

@@ -4,7 +4,8 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { deframe, readFrames } from "./frames.js";
-import { measure, MIB, report, SCRATCH, TRACEKEEP } from "./measure.js";
+import { measure, MIB, SCRATCH, TRACEKEEP } from "./measure.js";
+import { milliseconds, report } from "./table.js";
 
 /** @typedef {{name: string, rate: number, sent: Buffer, model: string[], source: string[]}} Probe */
 
@@ -45,7 +46,7 @@ function recordFrom({ name, rate, sent, model, source }, frames) {
   const [trace, figures, store] = ["sent", "figures", "probed"].map((file) => join(SCRATCH, file));
   writeFileSync(trace, sent);
   const copies = Math.ceil((rate * SECONDS) / sent.length);
-  const { cpu } = measure([
+  measure([
     ...["umockdev-wrapper", EMULATOR, ...model, "--trace", trace, "--copies", String(copies)],
     ...["--rate", String(rate), "--drained-file", figures, "--stop-when-drained", "--"],
     ...[TRACEKEEP, "record", "--store", store, "--name", "a", "--core", "cortex-a53", ...source],
@@ -58,19 +59,23 @@ function recordFrom({ name, rate, sent, model, source }, frames) {
     deframe(frames).every((stream) => holdsCopies(["--store", store, "a"], stream, copies));
   rmSync(store, { recursive: true });
 
-  report(
-    `${name}: ${(bytes / 1e6).toFixed(0)} MB recorded`,
-    `${capture.gaps} gaps, ${same ? "same" : "OTHER"} bytes, ${cpu.toFixed(1)} s CPU with emulator`,
-    "no gap, same bytes",
-    same && capture.gaps === 0,
-  );
+  report({
+    work: `emulated ${name}: ${(bytes / 1e6).toFixed(0)} MB`,
+    result: `${(bytes / microseconds).toFixed(1)} MB/s, ${capture.gaps} gaps, ${same ? "same" : "OTHER"} bytes`,
+    peer: `the wire: ${rate / 1e6} MB/s`,
+    ratio: (1e6 * bytes) / microseconds / rate,
+    goal: "no loss",
+    met: same && capture.gaps === 0,
+  });
   const mostLag = (QUEUED_BYTES / rate) * 1e6;
-  report(
-    `${name}: rate, and the host's worst lag`,
-    `${(bytes / microseconds).toFixed(1)} MB/s, ${(lag / 1e3).toFixed(0)} ms`,
-    `${rate / 1e6} MB/s, < ${Math.floor(mostLag / 1e3)} ms`,
-    lag < mostLag,
-  );
+  report({
+    work: `emulated ${name}: the host's worst lag`,
+    result: milliseconds(lag / 1e6),
+    peer: `what its queued reads hold: ${milliseconds(mostLag / 1e6)}`,
+    ratio: mostLag / lag,
+    goal: "ratio > 1",
+    met: lag < mostLag,
+  });
 }
 
 export function probes() {

@@ -2,17 +2,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 
-import {
-  corpus,
-  measure,
-  MIB,
-  race,
-  repeat,
-  report,
-  reportMemory,
-  SCRATCH,
-  TRACEKEEP,
-} from "./measure.js";
+import { corpus, measure, MIB, race, repeat, reportMemory, SCRATCH, TRACEKEEP } from "./measure.js";
+import { report, reportTimes } from "./table.js";
 
 const SIZE = 256 * MIB;
 
@@ -36,15 +27,16 @@ export function record() {
   const [ours, peer] = race(3, recordOnce, () =>
     measure(["zstd", "-1", "-q", input, "-o", "/dev/null"]),
   );
-  const ratio = ours.cpu / peer.cpu;
-  report(
-    "record 256 MiB: CPU time against zstd -1",
-    `${ratio.toFixed(2)}x (${ours.cpu.toFixed(2)} s, ${peer.cpu.toFixed(2)} s)`,
-    "<= 1x",
-    ratio <= 1,
-  );
-  const shrink = SIZE / parseInt(measure(["du", "-sb", store]).output);
-  report("record 256 MiB: the store is smaller by", `${shrink.toFixed(1)}x`, ">= 5x", shrink >= 5);
+  reportTimes("record 256 MiB: CPU time", ours.cpu, { name: "zstd -1", seconds: peer.cpu }, 1);
+  const stored = parseInt(measure(["du", "-sb", store]).output);
+  report({
+    work: "record 256 MiB: the store",
+    result: `${(stored / MIB).toFixed(1)} MiB`,
+    peer: "the raw bytes: 256 MiB",
+    ratio: SIZE / stored,
+    goal: "ratio >= 5",
+    met: SIZE / stored >= 5,
+  });
   repeat(frames, input, 10 * SIZE);
   reportMemory("record", ours, recordOnce());
   rmSync(input);

@@ -11,6 +11,7 @@ import { record } from "./record.js";
 import { scale } from "./scale.js";
 import { rate, soak, wear } from "./soak.js";
 import { swo } from "./swo.js";
+import { table } from "./table.js";
 
 const benchmarks = {
   record,
@@ -34,6 +35,12 @@ if (!process.env.TRACEKEEP_CORPUS || chosen.some((name) => !(name in benchmarks)
   console.error(`Set TRACEKEEP_CORPUS, and choose from: ${Object.keys(benchmarks).join(" ")}`);
   process.exit(2);
 }
-console.log(`${cpus().length} cores of ${cpus()[0].model}`);
-for (const [name, run] of Object.entries(benchmarks))
-  if (!chosen.length || chosen.includes(name)) await run();
+try {
+  for (const [name, run] of Object.entries(benchmarks)) {
+    if (chosen.length && !chosen.includes(name)) continue;
+    console.error(`measuring: ${name}`);
+    await run();
+  }
+} finally {
+  console.log(`On ${cpus().length} cores of ${cpus()[0].model}\n\n${table()}`);
+}

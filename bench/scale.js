@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { measure, race, report, TRACEKEEP } from "./measure.js";
+import { measure, race, TRACEKEEP } from "./measure.js";
+import { reportTimes } from "./table.js";
 
 const FILLER = join(String(process.env.TRACEKEEP_BUILD), "bench/fill_store");
 const COUNTS = [1e5, 1e6];
@@ -18,13 +19,11 @@ function compare(work, job) {
     () => job(0),
     () => job(1),
   );
-  const ratio = many.wall / few.wall;
-  const times = [few, many].map(({ wall }) => `${(1000 * wall).toFixed(1)} ms`).join(", ");
-  report(
-    `${work}: 100,000 and a million chunks`,
-    `${times}: ${ratio.toFixed(2)}x`,
-    "<= 2x",
-    ratio <= 2,
+  reportTimes(
+    `${work}, with a million chunks`,
+    many.wall,
+    { name: "100,000 chunks", seconds: few.wall },
+    0.5,
   );
 }
 

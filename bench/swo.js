@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { corpus, measure, MIB, race, repeat, report, SCRATCH, TRACEKEEP } from "./measure.js";
+import { corpus, measure, MIB, race, repeat, SCRATCH, TRACEKEEP } from "./measure.js";
+import { reportTimes } from "./table.js";
 
 const SAMPLE_RATE = 24e6;
 const CHANNEL = "4"; // samples from a raw file have their channels named by number
@@ -34,12 +35,12 @@ export function swo() {
     measure([TRACEKEEP, "export", session, ...pin, "--id", "0", "--output", ourFile]),
   );
   const bytes = readFileSync(ourFile);
-  const same = bytes.length > 0 && bytes.equals(readFileSync(theirFile));
-  const ratio = theirs.wall / ours.wall;
-  report(
-    "SWO from a .sr file, against sigrok-cli",
-    `${(SIZE / ours.wall / 1e6).toFixed(0)} M samples/s, ${ratio.toFixed(0)}x, ${same ? "same" : "OTHER"} bytes`,
-    `${GOAL}x, same bytes`,
-    same && ratio >= GOAL,
+  if (!bytes.length || !bytes.equals(readFileSync(theirFile)))
+    throw new Error("SWO: sigrok-cli gives other bytes");
+  reportTimes(
+    "SWO from 64 Mi samples of a .sr file",
+    ours.wall,
+    { name: "sigrok-cli", seconds: theirs.wall },
+    GOAL,
   );
 }

@@ -8,6 +8,7 @@ script_tests += \
 	tests/analysis/test_coverage.js \
 	tests/analysis/test_exports.js \
 	tests/analysis/test_index.js \
+	tests/analysis/test_limits.js \
 	tests/analysis/test_profile.js \
 	tests/analysis/test_rules.js \
 	tests/analysis/test_search.js \

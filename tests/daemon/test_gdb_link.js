@@ -8,6 +8,7 @@ import {
   DEMO_TARGET,
   DEMO_TRACE,
   RAW_ITM,
+  capped,
   file,
   noise,
   printed,
@@ -68,7 +69,7 @@ test("bad packets are refused, and the next good one is answered", () => {
     Buffer.from(`#00$${"m".repeat(100000)}#00$?#00`),
     Buffer.from([...wrong, "qNothing", "m0,ffffffffffffffff", "?"].map(packet).join("")),
   ]);
-  const result = run(DEMO, { input });
+  const result = run(DEMO, { input, ...capped() });
   const answers = replies(result.stdout).slice(-wrong.length - 3);
   assert.equal(result.status, 0, result.stderr);
   assert.deepEqual(answers.slice(0, -2), [...wrong.map(() => "E01"), ""]);

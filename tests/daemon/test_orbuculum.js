@@ -98,6 +98,7 @@ test("the seventeenth client is turned away, and the others are served", async (
   const extra = connect(clients[0].socket.remotePort, "127.0.0.1");
   assert.deepEqual(await extra.toArray(), []);
   await tk.until(() => /turned away, since 16 are connected/.test(program.stderr));
+  tk.assertWithinCap(program);
   program.child.stdin.end(readFileSync(tk.DEMO_TRACE));
   for (const bytes of await Promise.all(clients.map((client) => client.readAll())))
     assert.deepEqual(bytes, STREAMS[2]);
@@ -132,6 +133,7 @@ test("a stuck client is disconnected and named, and nobody else misses a byte", 
     await tk.until(() => healthy.socket.bytesRead === at + step);
   }
   await tk.until(() => program.stderr.includes(`${stuck.name}: disconnected, since it fell`));
+  tk.assertWithinCap(program);
   program.child.stdin.end();
   assert.equal(await program.closed, 0);
   assert.ok((await received).equals(bytes));

@@ -1,5 +1,7 @@
 // The limits on snapshots, perf.data, recipes and triggers, under a cap on memory and time.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -103,4 +105,19 @@ test("a source has 63 causes at most", () => {
   tk.succeed(tk.recording(store, source, ...tk.RAW_ITM, ...causes(63)), tk.capped());
   assert.equal(tk.notes(store, "a").length, 1);
   tk.refuse(tk.recording(store, source, ...causes(64)), 2, /at most 63 causes/, tk.capped());
+});
+
+test("a trigger has 8 commands running at once", async (t) => {
+  const [store, source, lock] = [tk.scratch(), await tk.tap(t), tk.file("lock", "")];
+  const holder = spawn("flock", [lock, "cat"]);
+  t.after(() => holder.stdin.end());
+  holder.stdin.write("locked");
+  await once(holder.stdout, "data");
+  const trigger = ["--pin-on", "request", "--holdoff", "0s", "--run", `flock ${lock} true`];
+  const daemon = await tk.serveSource(t, store, source.spec, ...tk.RAW_ITM, ...trigger);
+  await source.send(tk.printed("hello\n"));
+  await tk.until(() => tk.captures(store)[0]?.bytes);
+  for (let pin = 0; pin < 9; pin++) await daemon.send("POST", "captures/a/pins");
+  await tk.until(() => /not run, as 8 still run/.test(daemon.stderr));
+  tk.assertWithinCap(daemon);
 });

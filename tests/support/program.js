@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,6 +18,9 @@ export const needsCorpus = { skip: !process.env.TRACEKEEP_CORPUS && "TRACEKEEP_C
 export const DEMO_TRACE = source("recorder/demo/demo.tpiu");
 export const DEMO_ELF = source("recorder/demo/demo.elf");
 export const DEMO_TARGET = ["--elf", DEMO_ELF, "--trace", "1=itm", "--trace", "2=etmv4"];
+
+const IS_SLOWED = Boolean(process.env.TRACEKEEP_SANITIZED || process.env.TRACEKEEP_PROGRAM);
+export const unsanitized = { skip: IS_SLOWED && "it takes too long under a sanitizer" };
 
 const TIME_LIMIT_MS = Number(process.env.TRACEKEEP_PATIENCE_MS ?? 120000);
 const root = mkdtempSync(join(tmpdir(), "tracekeep-test-"));
@@ -48,10 +51,17 @@ export function run(args, options = {}) {
  * emulator needs far more of both, so there it has no cap.
  */
 export function capped(mebibytes = 256, seconds = 10) {
-  const exempt = process.env.TRACEKEEP_SANITIZED || process.env.TRACEKEEP_PROGRAM;
   return {
-    wrapper: exempt ? [] : ["prlimit", `--data=${mebibytes * 2 ** 20}`, `--cpu=${seconds}`],
+    wrapper: IS_SLOWED ? [] : ["prlimit", `--data=${mebibytes * 2 ** 20}`, `--cpu=${seconds}`],
   };
+}
+
+/** The same for a running daemon, whose threads reserve stacks that prlimit would count. */
+export function assertWithinCap({ child: { pid } }) {
+  const peakKiB = readFileSync(`/proc/${pid}/status`, "utf8").match(/^VmHWM:\s*(\d+)/m)[1];
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  const seconds = (Number(user) + Number(system)) / 100;
+  assert.ok(IS_SLOWED || (peakKiB < 256 * 1024 && seconds < 10), `${peakKiB} KiB, ${seconds} s`);
 }
 
 export function succeed(args, options) {

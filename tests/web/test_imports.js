@@ -127,6 +127,7 @@ test("a bad upload is refused by its own name, and makes no capture", async (t) 
     ["taken"],
   );
   assert.ok(!existsSync(outside));
+  tk.assertWithinCap(daemon);
 });
 
 test("what a crash left of an upload is deleted at the next start", async (t) => {

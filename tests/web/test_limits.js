@@ -37,6 +37,7 @@ test("a connection past the limit is told so, and served once another closes", a
   sockets.pop().destroy();
   await recovers(client, CAPTURES);
   sockets.forEach((socket) => socket.destroy());
+  tk.assertWithinCap(client.daemon);
 });
 
 test("pages that follow the daemon cannot take all of its connections", async (t) => {
@@ -50,6 +51,7 @@ test("pages that follow the daemon cannot take all of its connections", async (t
   feeds.pop().destroy();
   await recovers(client, "/api/v1/live");
   feeds.forEach((feed) => feed.destroy());
+  tk.assertWithinCap(client.daemon);
 });
 
 test("a long URL is refused with the limit", async (t) => {
@@ -57,6 +59,7 @@ test("a long URL is refused with the limit", async (t) => {
   const padded = (size) => client.send("GET", `${CAPTURES}?a=${"x".repeat(size)}`);
   assert.equal((await padded(32000)).status, 200);
   for (const size of [33000, 60000]) await assertRefused(padded(size), 414, /32 KiB; shorten/);
+  tk.assertWithinCap(client.daemon);
 });
 
 test("slow questions and exports take turns, and the recording loses nothing", async (t) => {
@@ -78,6 +81,7 @@ test("slow questions and exports take turns, and the recording loses nothing", a
   );
   const demo = JSON.parse((await client.send("GET", `${CAPTURES}/demo`)).text);
   assert.deepEqual([demo.state, demo.gaps], ["recording", 0]);
+  tk.assertWithinCap(client.daemon);
 });
 
 test("a request that gets no turn is told so, and a source can still be stopped", async (t) => {
@@ -96,5 +100,6 @@ test("a request that gets no turn is told so, and a source can still be stopped"
   const refused = (await Promise.all(answers)).filter(({ status }) => status !== 409);
   assert.ok(refused.length > 0 && refused.length <= 32, String(refused.length));
   for (const answer of refused) await assertRefused(answer, 503, /busy with 8 others/);
+  tk.assertWithinCap(client.daemon);
   assert.equal(await client.status("GET", CAPTURES), 200);
 });

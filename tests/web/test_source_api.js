@@ -132,6 +132,7 @@ test("a file gives the same lines however it was saved, or says what is wrong", 
   assert.equal((await textOf(daemon, "empty.c")).problem, undefined);
   assert.match((await textOf(daemon, "binary.c")).problem, /binary file; give/);
   assert.match((await textOf(daemon, "huge.c")).problem, /over 16 MiB; check/);
+  tk.assertWithinCap(daemon);
 });
 
 test("an upload comes before the folders, outlasts the daemon, and goes with its capture", async (t) => {
