@@ -16,11 +16,15 @@ bool number_parse(const char *what, const char *text, uint64_t most, uint64_t *v
     unsigned base = g_str_has_prefix(digits, "0x") ? 16 : g_str_has_prefix(digits, "0b") ? 2 : 10;
     const char *start = base != 10 ? digits + 2 : digits + (*digits == '+');
     guint64 parsed;
-    if (!g_ascii_string_to_unsigned(start, base, 0, most, &parsed, NULL))
+    if (!g_ascii_string_to_unsigned(start, base, 0, most, &parsed, NULL)) {
+        /* A small bound is of a count, and a large one of an address or a register. */
+        g_autofree char *bound = most < UINT32_MAX / 2 ? g_strdup_printf("%" PRIu64, most)
+                                                       : g_strdup_printf("0x%" PRIX64, most);
         return error_usage(error,
-                           "%s: '%s' is not a number from 0 to 0x%" PRIX64
-                           "; write it in decimal, or in hex after 0x",
-                           what, text, most);
+                           "%s: '%s' is not a number from 0 to %s; write one in that range, in "
+                           "decimal or in hex after 0x",
+                           what, text, bound);
+    }
     *value = parsed;
     return true;
 }

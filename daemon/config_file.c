@@ -71,19 +71,20 @@ static Section *section_of(const ConfigFile *file, const IniEntry *entry, GError
     SectionKind kind = 0;
     while (kind < SECTION_COUNT && !(parts[0] && same_word(kinds[kind].name, parts[1])))
         kind++;
+    Section *section = config_file_find(file, kind, name);
     const char *problem =
         kind == SECTION_COUNT || (kind >= SECTION_SOURCE) != (*name != '\0')
             ? "its section is not known; put it under [store], [web], "
               "[retention], [archive], [source NAME], [target NAME], [trigger NAME] or [rule NAME]"
         : strlen(entry->section) > HEADING_LIMIT
             ? "its section's heading is over 48 bytes; shorten the name"
-        : file->sections->len > SECTION_LIMIT ? "there are over 256 sections; leave some out"
-                                              : NULL;
+        : !section && file->sections->len == SECTION_LIMIT
+            ? "there are over 256 sections; leave some out"
+            : NULL;
     if (problem) {
         config_file_refuse(file, entry, problem, error);
         return NULL;
     }
-    Section *section = config_file_find(file, kind, name);
     if (!section) {
         section =
             g_memdup2(&(Section){kind, g_strdup(name), g_array_new(false, false, sizeof(Setting))},

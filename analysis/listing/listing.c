@@ -15,7 +15,7 @@ struct Listing {
     char *view_name;
     unsigned view;
     Disassembler *disassembler;
-    CachedInstruction cache[CACHE_SIZE];
+    CachedInstruction *cache; /* made at the first instruction, which many streams never have */
 };
 
 Listing *listing_new(void)
@@ -27,6 +27,7 @@ void listing_free(Listing *listing)
 {
     g_clear_pointer(&listing->disassembler, disassembler_free);
     g_free(listing->view_name);
+    g_free(listing->cache);
     g_free(listing);
 }
 
@@ -53,6 +54,8 @@ SourcePlace listing_place(const Listing *listing, uint64_t address)
 
 const ListedInstruction *listing_instruction(Listing *listing, uint64_t address, Isa isa)
 {
+    if (!listing->cache)
+        listing->cache = g_new0(CachedInstruction, CACHE_SIZE);
     CachedInstruction *cached = &listing->cache[address / (isa == ISA_T32 ? 2 : 4) % CACHE_SIZE];
     ListedInstruction *instruction = &cached->instruction;
     if (cached->view == listing->view && instruction->address == address && instruction->isa == isa)

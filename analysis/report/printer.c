@@ -6,12 +6,18 @@ void printer_init(Printer *printer, const Filter *filter, const Format *format)
         (Printer){filter, format, format ? format->open() : NULL, .text = g_string_new(NULL)};
 }
 
+void printer_retire(Printer *printer)
+{
+    if (!printer->text)
+        return;
+    if (printer->format)
+        printer->format->close(g_steal_pointer(&printer->format_state));
+    g_string_free(g_steal_pointer(&printer->text), true);
+}
+
 void printer_clear(Printer *printer)
 {
-    if (printer->format)
-        printer->format->close(printer->format_state);
-    if (printer->text)
-        g_string_free(printer->text, true);
+    printer_retire(printer);
     *printer = (Printer){0};
 }
 

@@ -31,6 +31,9 @@ void printer_init(Printer *printer, const Filter *filter, const Format *format);
 void printer_clear(Printer *printer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Printer, printer_clear)
 
+/* Frees what printing takes, and keeps the tally. */
+void printer_retire(Printer *printer);
+
 /* A span begins, or is taken up again after another stream's events. */
 void printer_enter(Printer *printer, const Setup *setup, const Context *context);
 

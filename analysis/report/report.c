@@ -79,6 +79,7 @@ static bool print_lane(Trace *trace, Lane *lane, unsigned threads, const Output 
             return false;
         at = setup->end;
     }
+    printer_retire(&lane->printer);
     return true;
 }
 

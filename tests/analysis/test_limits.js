@@ -42,7 +42,7 @@ test("GDB has 65536 breakpoints", () => {
 
 test("coverage has 100000 rows, or any number as CSV", () => {
   const code = ".rept 100001\nb.ne .+4\n.endr\n.size _start, .-_start";
-  const blocks = ["coverage", ...traced(code, [Buffer.of(TAKEN)]), "--by", "block"];
+  const blocks = ["coverage", ...traced(code, [Buffer.of(TAKEN)]), "--by", "address"];
   tk.refuse(blocks, 2, /over 100000 rows/, tk.capped());
   const lines = tk.succeed([...blocks, "--format", "csv"], tk.capped()).trimEnd();
   assert.equal(lines.split("\n").length, 1 + 100001);
@@ -50,7 +50,7 @@ test("coverage has 100000 rows, or any number as CSV", () => {
 
 test("past two million distinct stacks, the rest count for their callers", tk.unsanitized, () => {
   const [count, callers, leaves] = [1420, 0x1008, 0x1008 + 12 * 1420];
-  const code = `blr x0; b .-4\n.rept ${count}\nblr x0; b.ne .-4; ret\n.endr\n.rept ${count}\nret\n.endr`;
+  const code = `blr x0; b .-4; .size _start, 8\n.rept ${count}\nblr x0; b.ne .-4; ret\n.endr\n.rept ${count}\nret\n.endr`;
   const visit = (_, at) => {
     const caller = callers + 12 * at;
     const packets = [TAKEN, ...address(caller)];
@@ -60,7 +60,10 @@ test("past two million distinct stacks, the rest count for their callers", tk.un
     return Buffer.from([...packets, TAKEN, ...address(0x1004), TAKEN]);
   };
   const [input, output] = [traced(code, Array.from({ length: count }, visit)), tk.scratch("out")];
-  const result = tk.run(["export", ...input, "--format", "folded", "-o", output], tk.capped());
+  const result = tk.run(
+    ["export", ...input, "--format", "folded", "--output", output],
+    tk.capped(),
+  );
   assert.equal(result.status, 0, result.stderr);
   assert.match(result.stderr, /over 2000000 distinct stacks/);
   const weights = readFileSync(output, "utf8").match(/\d+$/gm).map(Number);

@@ -185,7 +185,19 @@ test("the latest entries of a periodic interrupt", () => {
     assert.ok(Math.abs(period - periods[entries.indexOf(position) - 1]) <= ENTRY_NS);
     assert.ok(Math.abs(period - late - mean) <= 2);
   });
-  assert.ok(matches[0].late > 2 * ENTRY_NS);
+  assert.ok(matches[0].late > 0 && matches[0].period > matches[4].period);
+});
+
+test("an entry that was held up is the latest", () => {
+  const waits = [1000, 1000, 1000, 1300, 700, 1000, 1000];
+  const stamp = (ticks) => [0xc0, 0x80 | (ticks & 127), ticks >> 7];
+  const bytes = waits.flatMap((wait) => [
+    ...[...exceptionTrace(1, 15), ...stamp(wait - 200)],
+    ...[...exceptionTrace(2, 15), ...exceptionTrace(3, 0), ...stamp(200)],
+  ]);
+  const input = [tk.file("itm.bin", Buffer.from(bytes)), ...tk.RAW_ITM];
+  const [{ period, late }] = search(...input, "--exception", "SysTick", "--latest", "1");
+  assert.deepEqual([period, late], [1300, 300]);
 });
 
 test("on the demo, one command finds the slow path and one shows what led to the fault", () => {

@@ -52,11 +52,10 @@ test("an image has 2 GiB, and a HEX file 4096 regions", () => {
 
 test("a VCD file has 100000 variables, in scopes of 4096 bytes", () => {
   const wires = (count) => lines(count, (at) => `$var wire 1 w${at} n${at} $end`);
+  const bits = [...("0100000001" + "0100001101")]; // 0x01 and "a", each between a start and a stop bit
+  const changes = bits.map((bit, at) => `#${1000 + 100 * at}\n${bit}w0\n`).join("");
   const decoding = (variables) => {
-    const path = tk.file(
-      "a.vcd",
-      vcd("#0\n1w0\n#100\n0w0\n#200\n1w0\n#2000\n", "10 ns", variables),
-    );
+    const path = tk.file("a.vcd", vcd(`#0\n1w0\n${changes}#4000\n`, "10 ns", variables));
     return ["decode", path, "--swo", "n0", "--baud", "1M", ...tk.RAW_ITM];
   };
   takes(decoding(wires(100000)));

@@ -173,7 +173,7 @@ static void a_bound_image_wins_only_in_its_context(void **state G_GNUC_UNUSED)
 static void wrong_options_say_what_is_right(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Target) target = target_new();
-    assert_fails_with(give(target, "alpha.elf,el=4", &error), "from 0 to 0x3");
+    assert_fails_with(give(target, "alpha.elf,el=4", &error), "from 0 to 3;");
     assert_fails_with(give(target, "alpha.elf,el=1,el=2", &error), "given twice");
     assert_fails_with(give(target, "alpha.elf,pid=1", &error), "use context, vmid, el or security");
     assert_fails_with(give(target, "alpha.elf,security=on", &error), "realm or root");

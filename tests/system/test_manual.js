@@ -140,7 +140,7 @@ test("every source file that a page names is there", () => {
   for (const page of PAGES)
     for (const [, name] of read(page).matchAll(path))
       assert.ok(
-        [name, `${name}.c`].some((each) => existsSync(tk.source(each))),
+        [tk.source(name), tk.source(`${name}.c`), tk.built(name)].some(existsSync),
         `${page}: ${name}`,
       );
 });

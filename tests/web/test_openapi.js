@@ -224,7 +224,11 @@ test("every parameter of the questions", async (t) => {
     ...["timeline?id=2&since=1000000&until=1100000", "stack?at=900", "before?at=900"],
     ...["before?calls=3&lines=2", "compare?compare=a&function=regulate&task=monitor&callers=1"],
     ...["search?function=regulate&after=900&count=2", "search?function=regulate&before=9000"],
-    ...["search?data-value=1&backwards=1", "coverage?line=main.c:55"],
+    ...[
+      "search?data-value=1&backwards=1",
+      "search?exception=IRQ8&latest=2",
+      "coverage?line=main.c:55",
+    ],
     ...[`coverage?address=${address}`, `coverage/page?file=${MAIN}&skip=1&rows=99`],
     ...["coverage/page?function=regulate", "check?interrupt=IRQ8&lasts-at-most=20us"],
     "check?interrupt=SysTick&recurs-within=1us&first-within=1ms&per=core",
