@@ -45,6 +45,11 @@ install_test_packages() {
     [[ ! package-lock.json -nt node_modules/.package-lock.json ]] || npm ci --no-audit --no-fund >&2
 }
 
+install_lint_packages() {
+    install_test_packages
+    install_packages clang-format clang-tidy git shellcheck
+}
+
 # The S3 server for the archive's tests. Debian has none, so without micromamba they skip.
 install_s3_server() {
     [[ -x build/seaweedfs/bin/weed ]] || ! command -v micromamba >/dev/null ||

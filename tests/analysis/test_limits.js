@@ -49,17 +49,21 @@ test("coverage has 100000 rows, or any number as CSV", () => {
 });
 
 test("past two million distinct stacks, the rest count for their callers", tk.unsanitized, () => {
-  const [count, callers, leaves] = [1420, 0x1008, 0x1008 + 12 * 1420];
-  const code = `blr x0; b .-4; .size _start, 8\n.rept ${count}\nblr x0; b.ne .-4; ret\n.endr\n.rept ${count}\nret\n.endr`;
-  const visit = (_, at) => {
-    const caller = callers + 12 * at;
-    const packets = [TAKEN, ...address(caller)];
-    for (let leaf = 0; leaf < count; leaf++)
-      packets.push(TAKEN, ...address(leaves + 4 * leaf), TAKEN, ...address(caller + 4), TAKEN);
-    packets[packets.length - 1] = NOT_TAKEN;
-    return Buffer.from([...packets, TAKEN, ...address(0x1004), TAKEN]);
+  const COUNT = 127; // functions at each of three depths, of which each calls all at the next
+  const caller = "blr x0; b.ne .-4; ret";
+  const code = `${caller}; .size _start, 12; .rept ${2 * COUNT}; ${caller}; .endr; .rept ${COUNT}; ret; nop; nop; .endr`;
+  const bodyOf = (start, depth) => {
+    if (depth === 3) return Buffer.of();
+    const calls = Array.from({ length: COUNT }, (_, at) => {
+      const callee = 0x1000 + 12 * (1 + depth * COUNT + at);
+      const back = [TAKEN, ...address(start + 4), at < COUNT - 1 ? TAKEN : NOT_TAKEN];
+      return [Buffer.of(TAKEN, ...address(callee)), body(callee, depth + 1), Buffer.from(back)];
+    });
+    return Buffer.concat(calls.flat());
   };
-  const [input, output] = [traced(code, Array.from({ length: count }, visit)), tk.scratch("out")];
+  const known = [];
+  const body = (start, depth) => (known[start] ??= bodyOf(start, depth));
+  const [input, output] = [traced(code, [body(0x1000, 0)]), tk.scratch("out")];
   const result = tk.run(
     ["export", ...input, "--format", "folded", "--output", output],
     tk.capped(),
@@ -70,6 +74,6 @@ test("past two million distinct stacks, the rest count for their callers", tk.un
   assert.ok(weights.length <= 2e6);
   assert.equal(
     weights.reduce((sum, weight) => sum + weight),
-    count * (3 * count + 3),
+    3 * (COUNT + COUNT ** 2 + COUNT ** 3),
   );
 });
