@@ -74,6 +74,14 @@ make_in() {
     make --no-print-directory -j"$(nproc)" -C "$@"
 } >&2
 
+# wrap SCRIPT COMMAND...: makes a script that stands for the command. As "make check" can run any
+# script, that is also how it gets the unit tests of another build.
+wrap() {
+    mkdir -p "$(dirname "$1")"
+    printf '#!/bin/bash\nexec %s "$@"\n' "$(printf '%q ' "${@:2}")" >"$1"
+    chmod +x "$1"
+}
+
 # count_results STATUS LOG...: adds up TAP, and ends with "N passed, N failed". A program that dies,
 # or a build that fails, reports no test as failed, so a bad status counts as one.
 count_results() {

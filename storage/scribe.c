@@ -40,6 +40,7 @@ struct Scribe {
     bool has_appended;
     bool ends_empty;
     bool needs_tidying;
+    bool can_skip_index; /* as a later job will catch up */
     uint64_t unindexed_size;
     int64_t indexed_us;
     int64_t trimmed_us;
@@ -143,7 +144,7 @@ static bool sync_records(Scribe *scribe, GError **error)
 static bool tolerate(Scribe *scribe, GError *cause, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scribe->lock);
-    if (cause && (!scribe->patient || error_is(cause, ERROR_NO_SPACE))) {
+    if (cause && (!scribe->can_skip_index || error_is(cause, ERROR_NO_SPACE))) {
         g_propagate_error(error, cause);
         return false;
     }
@@ -285,9 +286,18 @@ static bool tick(Scribe *scribe, bool must_index)
            (!trims || insist(scribe, apply_retention)) && insist(scribe, keep_free_space);
 }
 
+/* The last jobs have no later ones to catch up for them, and so wait for another writer. */
+static void choose_patience(Scribe *scribe)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scribe->lock);
+    scribe->can_skip_index = scribe->patient;
+    sql_set_patience(scribe->store->sql, scribe->patient ? INDEX_PATIENCE_MS : SQL_PATIENCE_MS);
+}
+
 static bool perform(Scribe *scribe, Job *job)
 {
     scribe->now_us = MAX(scribe->now_us, job->elapsed_us);
+    choose_patience(scribe);
     take_limits(scribe);
     if (job->kind == JOB_RECORD)
         return append(scribe, job);
@@ -311,6 +321,7 @@ static bool reopen(Scribe *scribe, GError **error)
 static void *run(void *context)
 {
     Scribe *scribe = context;
+    choose_patience(scribe);
     bool going = insist(scribe, reopen) && (!scribe->packs.is_open || seal(scribe, false)) &&
                  insist(scribe, apply_retention) && insist(scribe, keep_free_space);
     for (Job *job; going && (job = job_queue_next(scribe->queue));) {
@@ -328,8 +339,6 @@ Scribe *scribe_start(const Store *store, const CaptureInfo *capture, json_t *hea
     IndexEnd end = own ? index_end(own->sql, capture->key) : (IndexEnd){0};
     if (!own || !sql_check(own->sql, error))
         return NULL;
-    if (options->live)
-        sql_set_patience(own->sql, INDEX_PATIENCE_MS);
     Scribe *scribe = g_new(Scribe, 1);
     *scribe = (Scribe){
         .store = g_steal_pointer(&own),

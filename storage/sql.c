@@ -2,10 +2,6 @@
 
 #include "storage/disk_gate.h"
 
-enum {
-    BUSY_TIMEOUT_MS = 30000,
-};
-
 struct Sql {
     sqlite3 *database;
     char *path;
@@ -64,7 +60,7 @@ Sql *sql_open(const char *path, GError **error)
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     if (note(sql,
              sqlite3_open_v2(absolute, &sql->database, SQLITE_OPEN_READWRITE, disk_gate_vfs())))
-        sql_set_patience(sql, BUSY_TIMEOUT_MS);
+        sql_set_patience(sql, SQL_PATIENCE_MS);
     if (sql_check(sql, error))
         return sql;
     sql_close(sql);

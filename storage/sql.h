@@ -8,6 +8,10 @@
 
 #include "base/error.h"
 
+enum {
+    SQL_PATIENCE_MS = 30000, /* unless sql_set_patience() sets another */
+};
+
 typedef struct Sql Sql;
 typedef sqlite3_stmt Query;
 

@@ -1,6 +1,7 @@
 // Kills, damage, a lost index and a stepping clock, through the real program.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -152,6 +153,20 @@ test("reindex refuses a newer store and one in use, and changes neither", async 
   const index = readFileSync(join(store, "index.sqlite"));
   tk.refuse(["reindex", "--store", store], 1, /format 99/);
   assert.ok(readFileSync(join(store, "index.sqlite")).equals(index));
+});
+
+test("a recorder that ends while another writer holds the index waits for it", async (t) => {
+  const [store, source] = [tk.scratch(), await tk.tap(t)];
+  const recorder = tk.start(t, tk.recording(store, source.spec, ...tk.RAW_ITM));
+  await source.send(tk.printed("a"));
+  await tk.until(() => tk.captures(store)[0]?.bytes);
+  const holder = spawn("sqlite3", ["-cmd", ".timeout 9000", join(store, "index.sqlite")]);
+  holder.stdin.write("BEGIN IMMEDIATE; SELECT 1;\n");
+  await once(holder.stdout, "data");
+  const status = recorder.stop();
+  await sleep(1000);
+  holder.stdin.end();
+  assert.equal(await status, 0, recorder.stderr);
 });
 
 test("every file of a store is private to its user", () => {
