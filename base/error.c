@@ -2,7 +2,11 @@
 
 #include <errno.h>
 
-G_DEFINE_QUARK(tracekeep_error, tracekeep_error)
+/* G_DEFINE_QUARK would cache it in a variable that threads race on. */
+GQuark tracekeep_error_quark(void)
+{
+    return g_quark_from_static_string("tracekeep_error");
+}
 
 static const char *usual_remedy(int code)
 {

@@ -48,6 +48,8 @@ static char *read_line(char *line, int size, void *context)
         return NULL;
     parsing->is_too_long = strlen(line) == (size_t)size - 1 && !g_str_has_suffix(line, "\n");
     g_string_assign(parsing->content, line);
+    g_string_replace(parsing->content, "\u00A0", " ", 0); /* as pasted from a page or a PDF */
+    g_strlcpy(line, parsing->content->str, size);
     return parsing->is_too_long ? NULL : line;
 }
 

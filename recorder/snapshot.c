@@ -23,6 +23,7 @@ typedef struct Snapshot {
     GArray *buffers;
     Ini *trace;
     GPtrArray *devices; /* of Ini */
+    GHashTable *named;  /* the first of them with each name, in lower case */
     GHashTable *dumps;  /* path to GBytes, since every core names the same files */
 } Snapshot;
 
@@ -66,10 +67,8 @@ static bool is_missing(const char *path, const char *consequence)
 
 static const Ini *find_device(const Snapshot *snapshot, const char *name)
 {
-    for (unsigned i = 0; i < snapshot->devices->len; i++)
-        if (same_word(ini_get(snapshot->devices->pdata[i], "device", "name"), name))
-            return snapshot->devices->pdata[i];
-    return NULL;
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    return g_hash_table_lookup(snapshot->named, key);
 }
 
 static bool check_count(const Ini *ini, unsigned count, unsigned limit, const char *things,
@@ -98,6 +97,9 @@ static bool load_devices(Snapshot *snapshot, const Ini *top, GError **error)
         if (!check_count(top, keys, KEY_LIMIT, "keys in its devices", error) ||
             !ini_require(device, "device", "name", error))
             return false;
+        const char *name = ini_get(device, "device", "name");
+        if (!find_device(snapshot, name))
+            g_hash_table_insert(snapshot->named, g_ascii_strdown(name, -1), device);
     }
     return true;
 }
@@ -320,14 +322,26 @@ static bool read_dumps(Snapshot *snapshot, const Ini *device, GError **error)
     return !section || add_dump(snapshot, device, section, values, error);
 }
 
+/* Such a source's bytes would be left undecoded with no word of why. */
+static void notice_unknown_sources(const Snapshot *snapshot)
+{
+    const GArray *entries = snapshot->trace->entries;
+    for (unsigned i = 0; i < entries->len; i++) {
+        const IniEntry *entry = &g_array_index(entries, IniEntry, i);
+        if (same_word(entry->section, "source_buffers") && !find_device(snapshot, entry->key))
+            log_notice("%s:%d: source '%s' is no device's name; it is not decoded",
+                       snapshot->trace->path, entry->line, entry->key);
+    }
+}
+
 bool snapshot_read(const char *directory, bool is_confined, Target *target, GArray *buffers,
                    GError **error)
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func((GDestroyNotify)ini_free);
     g_autoptr(GHashTable) dumps =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    Snapshot snapshot = {directory, is_confined,        target,
-                         buffers,   .devices = devices, .dumps = dumps};
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Snapshot snapshot = {directory, is_confined, target, buffers, NULL, devices, named, dumps};
     g_autofree char *top_path = path_in(&snapshot, "snapshot.ini");
     if (!g_file_test(top_path, G_FILE_TEST_EXISTS))
         return error_fail(error,
@@ -342,6 +356,7 @@ bool snapshot_read(const char *directory, bool is_confined, Target *target, GArr
     if (!trace || !check_count(trace, trace->entries->len, TRACE_KEY_LIMIT, "keys", error) ||
         !read_buffers(&snapshot, error) || !load_devices(&snapshot, top, error))
         return false;
+    notice_unknown_sources(&snapshot);
     target->only_listed_units = target->from_snapshot = true;
     for (unsigned i = 0; i < devices->len; i++) {
         const Ini *device = devices->pdata[i];

@@ -194,7 +194,7 @@ static bool write_mark(Writer *writer, const char *type, const char *buffer, jso
     if (!write_all_chunks(writer, error))
         return false;
     json_object_set_new(fields, "places", writer_places(writer, buffer));
-    return write_record(writer, type, json_incref(fields), NULL, error);
+    return write_record(writer, type, g_steal_pointer(&owned), NULL, error);
 }
 
 static json_t *gap_fields(GapReason reason, uint64_t lost_bytes)

@@ -44,9 +44,9 @@ static bool run_check(const Arguments *arguments, GError **error)
     fflush(stdout);
     return json_number_at(report, "passed") == rules->len ||
            error_fail(error,
-                      "%s: of %u rules, %" PRId64 " failed and %" PRId64
+                      "%s: of its rules, %" PRId64 " failed and %" PRId64
                       " could not be decided; see the report",
-                      arguments->operand, rules->len, json_number_at(report, "failed"),
+                      arguments->operand, json_number_at(report, "failed"),
                       json_number_at(report, "unknown"));
 }
 

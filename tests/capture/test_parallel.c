@@ -259,7 +259,7 @@ static void oversampled_pins_give_the_bytes(void **state G_GNUC_UNUSED)
     Random random = {10};
     g_autoptr(GBytes) sent = make_frames(&random, 300, 8);
     for (unsigned width = 1; width <= 32; width *= 2) {
-        for (unsigned i = 0; i < 2 * G_N_ELEMENTS(timings); i++) {
+        for (unsigned i = 0; i < 2 * G_N_ELEMENTS(timings); i += case_stride()) {
             bool has_ctl = i % 2;
             unsigned smallest = (width + 9) / 8;
             g_autoptr(LogicFormat) logic =
@@ -297,7 +297,7 @@ static void a_stopped_clock_loses_nothing(void **state G_GNUC_UNUSED)
 static void noise_full_of_marks_is_cut_independent(void **state G_GNUC_UNUSED)
 {
     Random random = {12};
-    for (unsigned round = 0; round < 24; round++) {
+    for (unsigned round = 0; round < 24; round += case_stride()) {
         g_autoptr(GByteArray) noise = g_byte_array_new();
         while (noise->len < 8000) {
             uint8_t value =

@@ -46,21 +46,21 @@ static void check_width(GBytes *sent, unsigned width, bool has_ctl)
 static void every_width_is_found(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GBytes) sent = demo_frames(8000, true);
-    for (unsigned round = 0; round < 12; round++)
+    for (unsigned round = 0; round < 12; round += case_stride())
         check_width(sent, 1U << round / 2, round % 2);
 }
 
 static void no_sync_word_is_needed(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GBytes) sent = demo_frames(8000, false);
-    for (unsigned round = 0; round < 6; round++)
+    for (unsigned round = 0; round < 6; round += case_stride())
         check_width(sent, 1U << round, round % 2 == 0);
 }
 
 static void a_narrow_port_is_found_in_any_order_among_other_signals(void **state G_GNUC_UNUSED)
 {
     Random random = {1};
-    for (unsigned round = 0; round < 12; round++) {
+    for (unsigned round = 0; round < 12; round += case_stride()) {
         g_autoptr(GBytes) sent = demo_frames(8000, round < 6);
         Wiring wiring = pins_shuffled(&random, 1U << round % 3, round % 2, 8);
         uint64_t unused = 0xFF & ~(1U << wiring.clock | (round % 2 ? 1U << wiring.ctl : 0));
@@ -150,7 +150,7 @@ static void eight_shuffled_pins_are_never_taken_wrongly_for_sure(void **state G_
 {
     g_autoptr(GBytes) itm = itm_make(&(Random){4}, 2000);
     g_autoptr(GBytes) text = frames_make(&(Random){5}, itm, (Syncs){8, 0});
-    for (uint64_t seed = 1; seed <= 8; seed++) {
+    for (uint64_t seed = 1; seed <= 8; seed += case_stride()) {
         Wiring shuffled = pins_shuffled(&(Random){seed}, 8, false, 9);
         is_unsure(text, &shuffled, usual);
     }

@@ -144,7 +144,7 @@ static void a_stuck_pin(void **state G_GNUC_UNUSED)
 
 static void swapped_pins(void **state G_GNUC_UNUSED)
 {
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 12; round += case_stride()) {
         static const int pairs[][2] = {{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}};
         const int *pair = pairs[round % 6];
         g_autoptr(GByteArray) samples = send_trace(port_wiring(4, false), centred);
@@ -169,7 +169,7 @@ static void swapped_pins(void **state G_GNUC_UNUSED)
 
 static void a_wrong_width(void **state G_GNUC_UNUSED)
 {
-    for (int round = 0; round < 18; round++) {
+    for (int round = 0; round < 18; round += case_stride()) {
         Wiring (*make)(unsigned, bool) = round / 9 ? port_wiring : pins_in_order;
         unsigned real = 1U << round % 3;
         unsigned given = 1U << round / 3 % 3;

@@ -1,5 +1,6 @@
 /* The serial driver, on a pseudo-terminal. */
 #include <asm/termbits.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/serial.h>
 #include <stdlib.h>
@@ -45,6 +46,8 @@ static int plug(const char *directory)
 {
     int target = posix_openpt(O_RDWR | O_NOCTTY);
     g_autofree char *path = g_build_filename(directory, "port", NULL);
+    if (ioctl(target, TCGETS2, &(struct termios2){0}) != 0 && errno == ENOSYS)
+        skip(); /* QEMU 7.2 does not pass it on */
     assert_int_equal(unlockpt(target), 0);
     assert_int_equal(symlink(ptsname(target), path), 0);
     return target;

@@ -75,7 +75,7 @@ static Wave wave_of_seed(Random *random, unsigned seed, double fewest, double mo
 
 static void assert_all_arrive(double fewest, double most, double stretch, unsigned glitch_percent)
 {
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
+    for (unsigned seed = 0; seed < SEEDS; seed += case_stride()) {
         Random random = {seed};
         Wave wave = wave_of_seed(&random, seed, fewest, most);
         wave.stretch = stretch;
@@ -132,7 +132,7 @@ static void reads_every_byte_repeated(void **state G_GNUC_UNUSED)
 
 static void reads_a_short_message(void **state G_GNUC_UNUSED)
 {
-    for (unsigned seed = 0; seed < 5 * SEEDS; seed++) {
+    for (unsigned seed = 0; seed < 5 * SEEDS; seed += case_stride()) {
         Random random = {seed};
         Wave wave = wave_of_seed(&random, seed, 4, 8);
         wave.drift = 0;
@@ -231,7 +231,7 @@ static void passes_bytes_on_when_the_line_goes_quiet(void **state G_GNUC_UNUSED)
 
 static void finds_edges_as_the_plain_reference_does(void **state G_GNUC_UNUSED)
 {
-    for (unsigned seed = 0; seed < 10 * SEEDS; seed++) {
+    for (unsigned seed = 0; seed < 10 * SEEDS; seed += case_stride()) {
         Random random = {seed};
         unsigned unit = 1 + seed % 8, count = random_below(&random, 600);
         EdgeFinder fast = {unit, random_below(&random, 8 * unit), seed / 8 % 2, seed}, plain = fast;

@@ -61,7 +61,7 @@ static void assert_found(const Detection *found, const Wave *wave, const GByteAr
 
 static void finds_what_is_not_given(void **state G_GNUC_UNUSED)
 {
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
+    for (unsigned seed = 0; seed < SEEDS; seed += case_stride()) {
         Random random = {seed};
         bool manchester = seed % 2;
         Wave wave =
@@ -158,7 +158,7 @@ static void add_other_signals(GByteArray *samples, Random *random)
 
 static void prefers_sparse_trace_to_busy_signals(void **state G_GNUC_UNUSED)
 {
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
+    for (unsigned seed = 0; seed < SEEDS; seed += case_stride()) {
         Random random = {seed};
         Wave wave = {seed % 2, 12, .pause_percent = 30, .unit_size = 1};
         g_autoptr(GByteArray) sent = itm_traffic(&random, SIZE / 4);

@@ -35,9 +35,14 @@ test("a snapshot at each of its limits decodes", () => {
     { buffers: 1024 },
     { core: dumps(16384) },
     { devices: 128, core: keys(4000) },
-    { trace: keys(16000) },
+    { trace: `[more]\n${keys(16000)}` },
   ])
     assert.match(tk.succeed(snapshot(shape), tk.capped()), /port 0/);
+});
+
+test("a source that is no device is named", () => {
+  const { stderr } = tk.run(snapshot({ trace: "ETM_0=b0" }));
+  assert.match(stderr, /trace\.ini:9: source 'ETM_0' is no device's name/);
 });
 
 test("a snapshot past one is refused", () => {

@@ -176,7 +176,7 @@ test("a user's recipe puts each Cortex-M behind its own target", async (t) => {
   const board = await startOpenocd(t, "two_m7");
   const recipe = tk.scratch("two cores.ini");
   const core = (n) => `[Core ${n}]\r\nType = M7\r\ntarget = ${n}\r\ncti = 0xE0042000\r\n`;
-  writeFileSync(recipe, `[chip]\r\ntpiu = 0xE0040000 ; shared\r\n${core(0)}${core(1)}`);
+  writeFileSync(recipe, `[chip]\r\ntpiu =\u00a00xE0040000\u00a0; shared\r\n${core(0)}${core(1)}`);
   const { stdout } = board.setup(["--chip", recipe, "--width", "4", "--trigger", "0x100"]);
   assert.deepEqual(stdout.match(/\d=[a-z]\w+/g), ["1=itm", "2=etmv4", "3=itm", "4=etmv4"]);
   await board.expect({ 0xe0041040: 2, 0xe0042030: 8, 0xe00420ac: 8 }, 0);

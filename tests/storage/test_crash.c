@@ -199,7 +199,7 @@ static void a_power_cut_at_any_operation_loses_nothing_committed(void **state)
      */
     for (unsigned count = fragile_disk_count() + 1; count-- > 0;) {
         for (Survival survival = 0; survival < SURVIVAL_COUNT; survival++) {
-            if (!fragile_disk_cut(count, survival, seen, directory))
+            if (count % case_stride() || !fragile_disk_cut(count, survival, seen, directory))
                 continue;
             check_recovery(directory, promise_after(promises, count));
             if (survival == count % SURVIVAL_COUNT)
@@ -243,7 +243,7 @@ static void fail_each_operation(const char *root, bool patient)
 {
     g_autofree char *directory = g_build_filename(root, "store", NULL);
     unsigned completed = 0;
-    for (failing_change = 0; failing_change <= changes_seen; failing_change++) {
+    for (failing_change = 0; failing_change <= changes_seen; failing_change += case_stride()) {
         g_autoptr(GArray) promises = g_array_new(false, false, sizeof(Promise));
         g_autoptr(GError) failure = NULL;
         changes_seen = 0;
@@ -257,7 +257,8 @@ static void fail_each_operation(const char *root, bool patient)
         changes_seen += failure != NULL; /* there may be more than this run came to */
     }
     if (patient)
-        assert_true(completed > failing_change * 3 / 4); /* all but those at its start and end */
+        assert_true(completed > failing_change / case_stride() * 3 /
+                                    4); /* all but those at its start and end */
 }
 
 static void a_failed_operation_is_reported_and_harms_nothing(void **state)

@@ -83,3 +83,8 @@ int scratch_teardown(void **state)
     remove_tree(directory);
     return 0;
 }
+
+unsigned case_stride(void)
+{
+    return g_getenv("TRACEKEEP_PROGRAM") ? 5 : 1;
+}

@@ -32,6 +32,9 @@ void check_message(const GError *error, const char *text);
 char *corpus_path(const char *relative);
 GBytes *corpus_read(const char *relative);
 
+/* The step for a loop over many cases: 1, or 5 in a run under a sanitizer or an emulator. */
+unsigned case_stride(void);
+
 /* Paths in the source tree and the build tree. */
 char *source_path(const char *relative);
 char *build_path(const char *relative);

@@ -26,6 +26,13 @@ const char *__tsan_default_suppressions(void)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+/* The option log_path makes its folders so early that umockdev then finds no test bed. */
+__attribute__((constructor)) static void choose_report_path(void)
+{
+    if (g_getenv("TRACEKEEP_RACE_REPORTS"))
+        __sanitizer_set_report_path(g_getenv("TRACEKEEP_RACE_REPORTS"));
+}
+
 void g_mutex_lock(GMutex *mutex)
 {
     REAL(g_mutex_lock)(mutex);
