@@ -2,6 +2,7 @@
 #include "analysis/analysis.h"
 #include "analysis/filter.h"
 #include "analysis/position.h"
+#include "base/array.h"
 
 static bool traces_instructions(Analysis *analysis, const StreamInfo *stream)
 {
@@ -132,7 +133,7 @@ static bool narrow_to_note(Analysis *analysis, const PeriodText *text, GArray *s
                            analysis->timeline.trace->name);
     if (!period_parse(&analysis->timeline, text, &period, error))
         return false;
-    for (Stretch *each = (Stretch *)scope->data; each < (Stretch *)scope->data + scope->len; each++)
+    FOR_EACH_IN (scope, Stretch, each)
         period_offsets(&period, each->stream, &each->from, &each->to);
     return true;
 }

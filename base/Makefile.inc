@@ -1,4 +1,5 @@
 libtracekeep_a_SOURCES += \
+	base/array.h \
 	base/cpu.c base/cpu.h \
 	base/embed.h \
 	base/error.c base/error.h \

@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/filter.h"
 #include "analysis/position.h"
+#include "base/array.h"
 
 enum {
     ALLOWANCE = 64 << 20, /* for finding a time that is not indexed */
@@ -26,10 +27,9 @@ static bool is_of_axis(const char *time)
 static bool point_of_scope(const Timeline *timeline, const GArray *scope, bool is_end, Point *point,
                            GError **error)
 {
-    const Stretch *stretches = (const Stretch *)scope->data;
     Moment outermost = timeline_now(timeline);
     bool is_found = false;
-    for (const Stretch *each = stretches; each < stretches + scope->len; each++) {
+    FOR_EACH_IN (scope, const Stretch, each) {
         Moment moment;
         if (is_end ? each->to == each->stream->begin : each->from == each->stream->end)
             continue;
@@ -45,7 +45,7 @@ static bool point_of_scope(const Timeline *timeline, const GArray *scope, bool i
     outermost.elapsed_us += is_end;
     if (!point_at_moment(timeline, outermost, point, error))
         return false;
-    for (const Stretch *each = stretches; each < stretches + scope->len; each++)
+    FOR_EACH_IN (scope, const Stretch, each)
         places_set(point->places, each->stream, is_end ? each->to : each->from);
     return true;
 }

@@ -95,9 +95,9 @@ static void spread(const Spreading *spreading, Branch *branch, unsigned depth)
     const Row *row = summary_find(spreading->summary, branch->function);
     const CallEdge *edge =
         g_hash_table_lookup(spreading->firsts, GUINT_TO_POINTER(branch->function));
-    const CallEdge *end = (CallEdge *)spreading->edges->data + spreading->edges->len;
     if (!row || !edge || !row->inclusive.instructions || depth == LEVEL_LIMIT)
         return;
+    const CallEdge *end = (CallEdge *)spreading->edges->data + spreading->edges->len;
     double left = branch->weight;
     for (; edge < end && edge->caller == branch->function; edge++) {
         double weight = MIN(left, branch->weight * (double)edge->inclusive.instructions /

@@ -2,6 +2,7 @@
 
 #include "analysis/index/backlog.h"
 #include "analysis/stacks/pass.h"
+#include "base/array.h"
 
 enum {
     PARTS_PER_COMMIT = 16,
@@ -139,8 +140,7 @@ static bool tidy(Analysis *analysis, GError **error)
         if (!roots)
             return false;
         uint64_t kept_to = 0;
-        for (const Node *root = (Node *)roots->data; root < (Node *)roots->data + roots->len;
-             root++) {
+        FOR_EACH_IN (roots, const Node, root) {
             summaries_drop(analysis->index->summaries, streams->pdata[i], kept_to,
                            root->stretch.from);
             kept_to = root->stretch.to;

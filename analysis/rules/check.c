@@ -1,6 +1,7 @@
 #include "analysis/rules/check.h"
 
 #include "analysis/rules/inspection.h"
+#include "base/array.h"
 
 enum {
     VIOLATIONS_LISTED = 100, /* for each rule and stream */
@@ -52,11 +53,10 @@ static json_t *rule_json(const Ruling *ruling, const Rule *rule, Analysis *analy
 
 static bool inspect(Inspection *inspection, Analysis *analysis, const GArray *scope, GError **error)
 {
-    const Stretch *stretches = (const Stretch *)scope->data;
     uint64_t share = analysis->allowance / MAX(scope->len, 1);
-    for (const Stretch *each = stretches; each < stretches + scope->len; each++)
+    FOR_EACH_IN (scope, const Stretch, each)
         progress_expect(analysis->progress, MIN(each->to - each->from, share));
-    for (const Stretch *each = stretches; each < stretches + scope->len; each++) {
+    FOR_EACH_IN (scope, const Stretch, each) {
         uint64_t to = each->from + MIN(each->to - each->from, share);
         inspection_trail(inspection, each->stream, each->from);
         if (!inspection_advance(inspection, analysis, each->stream, to, false, error))

@@ -2,6 +2,7 @@
 
 #include "analysis/trail.h"
 #include "analysis/walk.h"
+#include "base/array.h"
 #include "base/log.h"
 #include "decode/exception.h"
 #include "decode/target/place.h"
@@ -124,7 +125,7 @@ static void see_code(CauseFinder *finder, uint64_t offset, uint64_t address, uin
                      bool sampled)
 {
     const Spot *spots = (const Spot *)finder->spots->data;
-    for (const Spot *spot = spots; spot < spots + finder->spots->len; spot++)
+    FOR_EACH_IN (finder->spots, const Spot, spot)
         if (address < spot->address + (sampled ? spot->sampled_size : spot->size) &&
             spot->address < address + size)
             sight(finder, spot->cause, offset, cause_at(finder, spot->cause)->argument);

@@ -1,5 +1,6 @@
 #include "storage/archive/account.h"
 
+#include "base/array.h"
 #include "storage/archive/standing.h"
 #include "storage/summaries_private.h"
 
@@ -141,7 +142,7 @@ static json_t *find_losses(const Account *account, Sql *ledger, Store *store,
     json_t *losses = earlier_losses(account);
     Extent before = {json_number_at(account->state, "from") - 1,
                      .source_to = json_number_at(account->state, "from_bytes")};
-    for (const Extent *each = (Extent *)all->data; each < (Extent *)all->data + all->len; each++) {
+    FOR_EACH_IN (all, const Extent, each) {
         if (each->number > before.number + 1)
             add_loss(losses, &before, each);
         if (each->number >= before.number)

@@ -3,6 +3,7 @@
 
 #include <sys/file.h>
 
+#include "base/array.h"
 #include "storage/archive/far.h"
 
 enum {
@@ -139,8 +140,7 @@ static bool take_all(Sql *ledger, const GArray *all, GError **error)
 {
     json_auto_t *folders = json_array();
     bool has_news = false;
-    for (const Fetched *each = (Fetched *)all->data; each < (Fetched *)all->data + all->len;
-         each++) {
+    FOR_EACH_IN (all, const Fetched, each) {
         json_array_append_new(folders, json_string(each->folder));
         has_news |= each->manifest || each->problem;
     }
@@ -155,7 +155,7 @@ static bool take_all(Sql *ledger, const GArray *all, GError **error)
                                                  "SELECT capture FROM member WHERE folder NOT IN"
                                                  " (SELECT folder FROM appliance)",
                                                  NULL, 0));
-    for (const Fetched *each = (Fetched *)all->data; each < (Fetched *)all->data + all->len; each++)
+    FOR_EACH_IN (all, const Fetched, each)
         if (each->manifest || each->problem)
             (each->manifest ? take_manifest : take_problem)(ledger, each);
     choose_names(ledger);

@@ -3,6 +3,7 @@
  * own index, so that they never wait for a link. A reader goes by the ledger's instead, which is
  * brought up to date here with the archived packs and those that are only on the disk.
  */
+#include "base/array.h"
 #include "storage/archive/far.h"
 #include "storage/archive/mirror.h"
 #include "storage/index.h"
@@ -125,7 +126,7 @@ static bool follow_plan(const Joining *joining, GError **error)
             index_remove_pack(ledger, key, pack->number);
     }
     IndexEnd end = index_end(ledger, key);
-    for (const PlannedPack *pack = planned; pack < planned + joining->plan->len; pack++) {
+    FOR_EACH_IN (joining->plan, const PlannedPack, pack) {
         if (pack->number < end.pack || (pack->number == end.pack && pack->size <= end.size))
             continue;
         g_autoptr(GArray) records =

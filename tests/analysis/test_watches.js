@@ -54,21 +54,29 @@ test("a range has the calls that lie in it", () => {
   near(figures.time, until - since, 0.01);
 });
 
-test("the index changes no figure, though it lets a watch skip a part of the trace", () => {
-  const store = tk.scratch();
-  const frames = tk.file("long", Buffer.concat([truth.FRAMES, truth.FRAMES]));
-  tk.succeed(["import", "--store", store, "--name", "a", frames, ...truth.FRAMES_TARGET]);
-  const ask = (...range) => watch("--store", store, "a", "--function", "board_start", ...range)[0];
-  const ranges = [[], ["--until", "150ms"]];
-  const decoded = ranges.map((range) => ask(...range));
-  assert.equal(decoded[0].calls, 2 * callsOf("board_start").length);
-  tk.succeed(["index", "--store", store, "a"]);
-  ranges.forEach((range, at) => {
-    const sifted = ask(...range);
-    assert.deepEqual([sifted.calls, sifted.durations], [decoded[at].calls, decoded[at].durations]);
-    near(sifted.time, decoded[at].time, 0.001);
-  });
-});
+test(
+  "the index changes no figure, though it lets a watch skip a part of the trace",
+  tk.raceless,
+  () => {
+    const store = tk.scratch();
+    const frames = tk.file("long", Buffer.concat([truth.FRAMES, truth.FRAMES]));
+    tk.succeed(["import", "--store", store, "--name", "a", frames, ...truth.FRAMES_TARGET]);
+    const ask = (...range) =>
+      watch("--store", store, "a", "--function", "board_start", ...range)[0];
+    const ranges = [[], ["--until", "150ms"]];
+    const decoded = ranges.map((range) => ask(...range));
+    assert.equal(decoded[0].calls, 2 * callsOf("board_start").length);
+    tk.succeed(["index", "--store", store, "a"]);
+    ranges.forEach((range, at) => {
+      const sifted = ask(...range);
+      assert.deepEqual(
+        [sifted.calls, sifted.durations],
+        [decoded[at].calls, decoded[at].durations],
+      );
+      near(sifted.time, decoded[at].time, 0.001);
+    });
+  },
+);
 
 test("exception trace shows interrupts and no functions; gaps and estimates are told", () => {
   const [entries, exits] = ["enter", "exit"].map((action) => truth.exceptionCycles(action, 15));

@@ -36,10 +36,12 @@ int64_t judge_score(const Judge *judge, const uint8_t *bytes, size_t size)
 
 bool bytes_are_synced(const uint8_t *bytes, size_t size)
 {
+    if (!size)
+        return false;
     size_t whole = 0;
     size_t broken = 0;
     const uint8_t *end = bytes + size;
-    const uint8_t *at = size ? memmem(bytes, size, FULL_SYNC, FULL_SYNC_SIZE) : NULL;
+    const uint8_t *at = memmem(bytes, size, FULL_SYNC, FULL_SYNC_SIZE);
     for (const uint8_t *next; at && (next = memmem(at + FULL_SYNC_SIZE, end - at - FULL_SYNC_SIZE,
                                                    FULL_SYNC, FULL_SYNC_SIZE));
          at = next) {
@@ -84,7 +86,7 @@ Rating rate_bytes(GByteArray *bytes, const Judge *judge, size_t most_judged)
     size_t judged = MIN(bytes->len, most_judged);
     size_t parts = judged < bytes->len ? MAX(judged / PART_SIZE, 1) : 1;
     size_t stride = (bytes->len - judged / parts) / MAX(parts - 1, 1) / FRAME_SIZE * FRAME_SIZE;
-    for (size_t part = 0; part < parts; part++)
+    for (size_t part = 0; judged && part < parts; part++)
         rating.score += judge_score(judge, bytes->data + part * stride, judged / parts);
     rating.score = rating.score * bytes->len / (int64_t)MAX(judged, 1);
     return rating;
