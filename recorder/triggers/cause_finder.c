@@ -124,7 +124,6 @@ static void see_exception(CauseFinder *finder, uint64_t offset, ExceptionName na
 static void see_code(CauseFinder *finder, uint64_t offset, uint64_t address, uint64_t size,
                      bool sampled)
 {
-    const Spot *spots = (const Spot *)finder->spots->data;
     FOR_EACH_IN (finder->spots, const Spot, spot)
         if (address < spot->address + (sampled ? spot->sampled_size : spot->size) &&
             spot->address < address + size)
