@@ -8,6 +8,7 @@ libtracekeep_a_SOURCES += \
 	analysis/answers/longest.c \
 	analysis/answers/profile.c analysis/answers/profile.h \
 	analysis/answers/profile_text.c \
+	analysis/answers/recorded.c analysis/answers/recorded.h \
 	analysis/answers/search.c analysis/answers/search.h \
 	analysis/answers/table.c analysis/answers/table.h \
 	analysis/axis.c \

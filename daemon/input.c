@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/number.h"
+#include "base/spelling.h"
 #include "capture/deframer.h"
 #include "recorder/import.h"
 
@@ -17,6 +18,26 @@ static bool find_capture(Input *input, const Arguments *arguments, Finder find, 
     return input->capture != NULL;
 }
 
+/* For a bare name that is neither a file nor a capture of the default store. */
+static bool refuse_name(const Input *input, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) captures = input->store ? store_captures(input->store, NULL) : NULL;
+    Guess guess = {.typed = name};
+    for (unsigned i = 0; captures && i < captures->len; i++)
+        guess_consider(&guess, ((const CaptureInfo *)captures->pdata[i])->name);
+    if (guess.best)
+        return error_as(error, ERROR_NOT_FOUND, "%s: no such file or capture; did you mean '%s'?",
+                        name, guess.best);
+    return error_as(error, ERROR_NOT_FOUND,
+                    "%s: no such file or capture; check the path, or see tracekeep list", name);
+}
+
+bool input_is_bare_name(const char *operand)
+{
+    return !strchr(operand, '/') && !g_str_equal(operand, "-") &&
+           !g_file_test(operand, G_FILE_TEST_EXISTS);
+}
+
 static bool open_with(Input *input, const Arguments *arguments, Finder find, GError **error)
 {
     uint64_t id = 0;
@@ -30,8 +51,9 @@ static bool open_with(Input *input, const Arguments *arguments, Finder find, GEr
         return false;
 
     /* A name that is no file may be a capture of the default store. */
-    if (!arguments->store && !g_file_test(arguments->operand, G_FILE_TEST_EXISTS))
-        find_capture(input, arguments, find, NULL);
+    if (!arguments->store && !g_file_test(arguments->operand, G_FILE_TEST_EXISTS) &&
+        !find_capture(input, arguments, find, NULL) && input_is_bare_name(arguments->operand))
+        return refuse_name(input, arguments->operand, error);
     const WiringOptions wiring = arguments_wiring(arguments);
     if (input->capture && (framing != FRAMING_AUTO || wiring.swo || wiring.pins || wiring.port))
         log_notice(

@@ -13,6 +13,9 @@ typedef struct Input {
     ImageCache *images;
 } Input;
 
+/* Whether it is no file, and could be only a capture. */
+bool input_is_bare_name(const char *operand);
+
 bool input_open(Input *input, const Arguments *arguments, GError **error);
 
 /* For the commands that take only a capture's name. */

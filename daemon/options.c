@@ -1,14 +1,15 @@
 #include "daemon/options.h"
 
 const Option common_options[] = {
-    OPTION_TEXT("store", store, "DIR", "The store (default: ~/.local/share/tracekeep)"),
+    OPTION_TEXT("store", store, "DIR",
+                "The store (default: tracekeep in $XDG_DATA_HOME or ~/.local/share)"),
     {0},
 };
 
 const Option store_or_url_options[] = {
-    OPTION_TEXT(
-        "store", store, "DIR",
-        "The store (default: ~/.local/share/tracekeep), or an archive's s3://BUCKET/PREFIX"),
+    OPTION_TEXT("store", store, "DIR",
+                "The store (default: tracekeep in $XDG_DATA_HOME or ~/.local/share), or an "
+                "archive's s3://BUCKET/PREFIX"),
     {0},
 };
 

@@ -67,7 +67,9 @@ chip_recipes = \
 	recorder/setup/chips/stm32h7.ini
 script_preludes = recorder/setup/prelude.gdb recorder/setup/prelude.tcl
 demo_files = recorder/demo/demo.tpiu recorder/demo/demo.elf
-EXTRA_DIST += $(script_preludes) $(demo_files)
+EXTRA_DIST += $(script_preludes)
+demodir = $(pkgdatadir)/demo
+dist_demo_DATA = $(demo_files)
 
 # They are compiled in; the copies are for users to start their own from.
 chipsdir = $(pkgdatadir)/chips

@@ -1,4 +1,5 @@
 /* Finds where a capture ends, after a crash too, and starts its writer there. */
+#include "base/log.h"
 #include "storage/catch_up.h"
 #include "storage/index.h"
 #include "storage/writer_private.h"
@@ -95,6 +96,9 @@ Writer *writer_open(Store *store, const WriterOptions *options, GError **error)
         return NULL;
     writer->scribe =
         scribe_start(store, writer->capture, first_head(writer, options), options, error);
+    if (crashed && writer->now.source_bytes)
+        log_notice("capture '%s': its last recorder did not end cleanly, which is marked as a gap",
+                   options->name);
     if (!writer->scribe || (crashed && !writer_mark_break(writer, GAP_RECORDER_LOST, error)))
         return NULL;
     return g_steal_pointer(&writer);

@@ -1,4 +1,5 @@
 /* The stack at a position, and what led there. */
+#include "analysis/answers/recorded.h"
 #include "analysis/answers/search.h"
 #include "analysis/answers/table.h"
 #include "base/number.h"
@@ -173,6 +174,22 @@ static bool place_by_fault(Analysis *analysis, const Stretch *other, const Find 
     return true;
 }
 
+/* The lines on the two sides of a gap may be of different runs. */
+static bool note_gap_between(Analysis *analysis, const Find *earlier, const Find *line,
+                             json_t *json, GError **error)
+{
+    g_autoptr(GArray) gaps = finds_new();
+    Stretch between = {line->stream, earlier->position.offset + 1, line->position.offset + 1};
+    if (earlier->stream == line->stream && between.from < between.to &&
+        !find_next(analysis, &between, &(Hunt){QUARRY_GAP, .count = 1}, gaps, error))
+        return false;
+    if (gaps->len)
+        json_object_set_new(
+            json, "after_gap",
+            json_string(gap_reason_name(g_array_index(gaps, Find, 0).event.gap.reason)));
+    return true;
+}
+
 static bool add_console(Analysis *analysis, const Find *spot, unsigned count, json_t *answer,
                         GError **error)
 {
@@ -200,10 +217,15 @@ static bool add_console(Analysis *analysis, const Find *spot, unsigned count, js
     if (streams->len > 1)
         finds_sort(analysis, lines, true);
     json_t *list = json_array();
-    for (unsigned i = MIN(lines->len, count); i--;)
-        json_array_append_new(list, find_json(analysis, &g_array_index(lines, Find, i)));
     json_object_update_new(answer,
                            json_pack("{s:o, s:s*}", "console", list, "console_placed_by", by));
+    for (unsigned i = MIN(lines->len, count); i--;) {
+        const Find *line = &g_array_index(lines, Find, i);
+        json_t *json = find_json(analysis, line);
+        json_array_append_new(list, json);
+        if (json_array_size(list) > 1 && !note_gap_between(analysis, line + 1, line, json, error))
+            return false;
+    }
     return true;
 }
 
@@ -233,6 +255,7 @@ json_t *before_json(Analysis *analysis, GArray *scope, const BeforeText *text, G
                         : text->at ? NULL
                                    : json_null());
     json_object_set_new(answer, "stack", backtrace_json(spot->backtrace, analysis));
+    recorded_to_json(analysis, spot->stream, spot->position.offset, answer);
     return json_object_set_new(answer, "calls", last_calls(analysis, spot, calls, error)) == 0 &&
                    add_console(analysis, spot, lines, answer, error)
                ? json_incref(answer)
@@ -276,6 +299,11 @@ void before_describe(const json_t *answer, GString *text)
         g_string_append_printf(text, "The last fault is %s.\n", json_text_at(answer, "fault"));
     else if (json_object_get(answer, "fault"))
         g_string_append(text, "The range holds no fault, so this is its end.\n");
+    if (json_text_at(answer, "recorded")) {
+        g_string_append(text, "It was recorded at ");
+        recorded_describe(answer, text);
+        g_string_append(text, " UTC.\n");
+    }
     describe_covered(answer, text);
     stack_describe(json_object_get(answer, "stack"), text);
     describe_calls(json_object_get(answer, "calls"), text);
@@ -285,6 +313,10 @@ void before_describe(const json_t *answer, GString *text)
     size_t index;
     json_t *line;
     json_array_foreach (json_object_get(answer, "console"), index, line) {
+        if (json_text_at(line, "after_gap")) {
+            table_add(&table, "%s", "");
+            table_add(&table, "(gap: %s)", json_text_at(line, "after_gap"));
+        }
         table_add(&table, "%s", json_instant_text(line).text);
         table_add(&table, "%s", json_text_at(line, "text"));
     }

@@ -36,6 +36,7 @@ typedef struct Find {
     FunctionId function;
     Extreme extreme; /* of one of the longest; by period, that is its duration */
     int64_t usual_period;
+    int64_t recorded_us; /* only while they are sorted by it */
     Event event;
     uint64_t address;
     char *text;

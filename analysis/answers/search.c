@@ -1,6 +1,8 @@
 #include "analysis/answers/search.h"
 
+#include "analysis/answers/recorded.h"
 #include "analysis/answers/table.h"
+#include "base/array.h"
 #include "base/number.h"
 
 enum {
@@ -114,6 +116,21 @@ static int compare_times_backwards(const void *left, const void *right, void *an
 void finds_sort(Analysis *analysis, GArray *finds, bool backwards)
 {
     g_array_sort_with_data(finds, backwards ? compare_times_backwards : compare_times, analysis);
+}
+
+static int compare_arrivals(const void *left, const void *right, void *backwards)
+{
+    int64_t a = ((const Find *)left)->recorded_us;
+    int64_t b = ((const Find *)right)->recorded_us;
+    return backwards ? (a < b) - (a > b) : (a > b) - (a < b);
+}
+
+/* The axis is least sure just where trace is missing. */
+static void sort_by_arrival(Analysis *analysis, GArray *finds, bool backwards)
+{
+    FOR_EACH_IN (finds, Find, find)
+        find->recorded_us = recorded_at(analysis, find->stream, find->position.offset);
+    g_array_sort_with_data(finds, compare_arrivals, GINT_TO_POINTER(backwards));
 }
 
 static void add_event_fields(const Event *event, json_t *json)
@@ -244,7 +261,9 @@ json_t *search_json(Analysis *analysis, GArray *scope, const SearchText *text, G
                                                     &hunt, finds, error))
             return NULL;
     if (!is_ranked && scope->len > 1)
-        finds_sort(analysis, finds, hunt.backwards);
+        (hunt.quarry == QUARRY_GAP && analysis->timeline.trace->has_pace
+             ? sort_by_arrival
+             : finds_sort)(analysis, finds, hunt.backwards);
     json_auto_t *answer =
         json_pack("{s:[], s:o}", "matches", "covered", analysis_covered_json(analysis, scope));
     for (unsigned i = 0; i < MIN(finds->len, hunt.count); i++) {
@@ -253,6 +272,9 @@ json_t *search_json(Analysis *analysis, GArray *scope, const SearchText *text, G
                                  : find_json(analysis, find);
         if (!json)
             return NULL;
+        recorded_to_json(analysis, find->stream, find->position.offset, json);
+        if (hunt.quarry == QUARRY_GAP)
+            recorded_before_to_json(analysis, find->stream, find->position.offset, json);
         json_array_append_new(json_object_get(answer, "matches"), json);
     }
     return json_incref(answer);
@@ -294,8 +316,8 @@ static void describe_details(const json_t *match, size_t number, GString *text)
 void search_describe(const json_t *answer, GString *text)
 {
     const json_t *matches = json_object_get(answer, "matches");
-    Table table = table_new(
-        (const char *[]){"late by", "period", "duration", "time", "id", "position", "match", NULL});
+    Table table = table_new((const char *[]){"late by", "period", "duration", "recorded (UTC)",
+                                             "time", "id", "position", "match", NULL});
     size_t index;
     json_t *match;
     if (json_array_size(matches))
@@ -313,6 +335,9 @@ void search_describe(const json_t *answer, GString *text)
                       json_object_get(match, *key)
                           ? duration_text(json_number_at(match, *key), unit).text
                           : "");
+        g_autoptr(GString) recorded = g_string_new(NULL);
+        recorded_describe(match, recorded);
+        table_add(&table, "%s", recorded->str);
         table_add(&table, "%s", json_instant_text(match).text);
         table_add_number(&table, match, "id");
         table_add(&table, "%s", json_text_at(match, "position"));

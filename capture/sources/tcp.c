@@ -14,7 +14,7 @@ enum {
 static void *tcp_parse(const char *rest, GError **error)
 {
     g_autoptr(GSocketConnectable) address = NULL;
-    if (rest[0] == ':' && rest[1] != ':')
+    if (rest[0] == ':' && rest[1] != ':' && rest[1] != '/')
         address = g_network_address_parse(rest + 1, 0, NULL);
     if (address && g_network_address_get_port(G_NETWORK_ADDRESS(address)) != 0)
         return g_strdup(rest + 1);

@@ -36,7 +36,8 @@ static bool examine(const Arguments *arguments, Diagnosis *diagnosis, GError **e
     if (arguments->source && arguments->operand)
         return error_usage(error, "doctor: --source and '%s' are two patients; give one",
                            arguments->operand);
-    if (!arguments->operand || !(arguments->store || import_is_container(arguments->operand)))
+    if (!arguments->operand || !(arguments->store || input_is_bare_name(arguments->operand) ||
+                                 import_is_container(arguments->operand)))
         return examine_source(arguments, diagnosis, error);
     g_auto(Input) input = {0};
     return input_open(&input, arguments, error) &&

@@ -49,14 +49,24 @@ void firing_add_news(Firing *firing, const Trigger *trigger, const json_t *note)
     firing->fired++;
 }
 
+/* Each stream keeps its own count, since one fault may show in several. Returns that one's. */
+static int64_t count_sighting(json_t *latest, const Sighting *sighting)
+{
+    const StreamInfo *stream = sighting->stream;
+    g_autofree char *key =
+        stream ? g_strdup_printf("count %d %s", stream->id, stream->buffer) : g_strdup("count");
+    int64_t count = json_number_at(latest, key) + (int64_t)sighting->count;
+    json_object_set_new(latest, key, json_integer(count));
+    return count;
+}
+
 /* A pin that its budget or its user has ended stays so. */
-static void prolong(Notes *notes, const json_t *earlier, const Sighting *sighting,
+static void prolong(Notes *notes, const json_t *earlier, const Sighting *sighting, int64_t count,
                     const Shelf *shelf)
 {
     json_auto_t *note = json_deep_copy(earlier);
     json_t *pin = json_object_get(note, "pin");
-    json_object_set_new(note, "count",
-                        json_integer(json_number_at(note, "count") + (json_int_t)sighting->count));
+    json_object_set_new(note, "count", json_integer(MAX(json_number_at(note, "count"), count)));
     int64_t to_us = sighting->last.elapsed_us + sighting->cause->trigger->window.after_us;
     if (pin && shelf->pinned_size < shelf->pin_budget && to_us > json_number_at(pin, "to_us"))
         json_object_set_new(pin, "to_us", json_integer(to_us));
@@ -96,7 +106,7 @@ static bool record(Firing *firing, const Timeline *timeline, Notes *notes, Shelf
     const json_t *earlier = latest ? notes_find(notes, json_number_at(latest, "id"), NULL) : NULL;
     if (earlier && sighting->first.elapsed_us < last_us + trigger->holdoff_us &&
         sighting->first.elapsed_us > note_moment(earlier).elapsed_us - trigger->holdoff_us) {
-        prolong(notes, earlier, sighting, shelf);
+        prolong(notes, earlier, sighting, count_sighting(latest, sighting), shelf);
         json_object_set_new(latest, "last_us",
                             json_integer(MAX(last_us, sighting->last.elapsed_us)));
         return true;
@@ -115,6 +125,7 @@ static bool record(Firing *firing, const Timeline *timeline, Notes *notes, Shelf
     json_object_set_new(firing->latest, name,
                         json_pack("{s:I, s:I}", "id", (json_int_t)json_number_at(note, "id"),
                                   "last_us", (json_int_t)sighting->last.elapsed_us));
+    count_sighting(json_object_get(firing->latest, name), sighting);
     return true;
 }
 

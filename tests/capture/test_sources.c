@@ -85,6 +85,7 @@ static void test_bad_specs(void **state G_GNUC_UNUSED)
         {"tcp", "tcp:HOST:PORT"},
         {"tcp:", "tcp:HOST:PORT"},
         {"tcp::3402", "needs a host"},
+        {"tcp://localhost:3402", "tcp:HOST:PORT"},
         {"tcp:localhost", "a port"},
         {"tcp:localhost:70000", "65535"},
         {"orbtrace,width=3", "no option \"width=3\""},

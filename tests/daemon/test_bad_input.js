@@ -80,6 +80,13 @@ const mistakes = {
 for (const [name, [args, status, cause]] of Object.entries(mistakes))
   test(name, () => assert.equal(tk.refuse(args, status, cause).length, 1));
 
+test("a bare name is a capture of the default store, or gets the nearest one", () => {
+  tk.succeed(["import", "--name", "monday", DEMO_TRACE, ...tk.DEMO_TARGET]);
+  assert.match(tk.succeed(["doctor", "monday"]), /^decode/m);
+  tk.refuse(["before", "mondya"], 1, /no such file or capture; did you mean 'monday'/);
+  tk.refuse(["before", "trace.bin"], 1, /no such file or capture; check the path/);
+});
+
 test("a port in use", async (t) => {
   const squatter = createServer().listen(0, "127.0.0.1");
   t.after(() => squatter.close());

@@ -2,6 +2,7 @@ script_tests += \
 	tests/recorder/test_dumps.js \
 	tests/recorder/test_firmware.js \
 	tests/recorder/test_limits.js \
+	tests/recorder/test_outages.js \
 	tests/recorder/test_perf.js \
 	tests/recorder/test_replay.js \
 	tests/recorder/test_setup.js \

@@ -23,7 +23,11 @@ test("a fault is pinned at its packet, and counts once though two streams show i
   const [note, ...others] = notesOf(DEMO_TRACE, ...ETM_ONLY, "--pin-on", "fault");
   assert.deepEqual([note.cause, note.text, note.pinned, others], ["fault", "UsageFault", true, []]);
   assert.deepEqual(note.place, { buffer: "", id: 2, offset: exceptions("UsageFault")[0].offset });
-  assert.equal(notesOf(DEMO_TRACE, ...DEMO_TARGET, "--pin-on", "FAULT").length, 1);
+  const both = notesOf(DEMO_TRACE, ...DEMO_TARGET, "--pin-on", "FAULT");
+  assert.deepEqual(
+    both.map(({ count }) => count),
+    [1],
+  );
 });
 
 for (const cause of ["exception=systick", "exception = 15", "function=systick_handler"])

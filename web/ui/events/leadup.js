@@ -62,6 +62,7 @@ export function leadUp(workspace, { stack, calls, console: lines }) {
     );
   const outermost = Math.min(...calls.map((/** @type {any} */ call) => call.depth));
   const name = (/** @type {any} */ call) => {
+    if (call.gap) return span("loss", `(gap: ${call.gap})`);
     const link = workspace.anchor(
       { ...workspace.placeOf(call, "near"), view: "listing" },
       call.function ?? call.interrupt,
@@ -72,9 +73,11 @@ export function leadUp(workspace, { stack, calls, console: lines }) {
   const took = (/** @type {any} */ { open, duration, unit }) =>
     open ? "still open" : duration === undefined ? "" : formatSpan(duration, unit);
   const when = { label: "When", show: earlier };
+  const text = (/** @type {any} */ line) =>
+    span("", line.text, span("loss", line.after_gap ? ` (after a gap: ${line.after_gap})` : ""));
   const said = section(
     "Last console lines",
-    [{ label: "Line", style: "wide mono", show: (line) => line.text }, when],
+    [{ label: "Line", style: "wide mono", show: text }, when],
     [...(lines ?? [])].reverse(),
   );
   const called = section(
