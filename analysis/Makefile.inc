@@ -116,6 +116,7 @@ libtracekeep_a_SOURCES += \
 	analysis/stacks/summary_bytes.c \
 	analysis/stacks/timer.c analysis/stacks/timer.h \
 	analysis/stacks/tracker.c analysis/stacks/tracker.h \
+	analysis/stacks/tracker_fast.c analysis/stacks/tracker_private.h \
 	analysis/stacks/turn.h \
 	analysis/subject.c analysis/subject.h \
 	analysis/trace.c analysis/trace.h \

@@ -1,46 +1,11 @@
-#include "analysis/stacks/tracker.h"
-
-#include "analysis/stacks/sites.h"
-#include "analysis/stacks/stacks.h"
-#include "analysis/stacks/timer.h"
+/* Turns events into turns, and once they have their times, hands those to the stacks. */
+#include "analysis/stacks/tracker_private.h"
 #include "decode/flow/classify.h"
 
 enum {
     WAITING_LIMIT = 1 << 19,  /* turns; then they get their times with no later mark */
     DRAIN_INTERVAL = 1 << 30, /* instructions, so that no count of a site overflows */
     TASK_MARK_SIZE = 2,
-    GROUP_SIZE = 64,
-};
-
-#define NO_SYMBOL UINT32_MAX
-
-/* What the first stage remembers of the ranges so far. */
-typedef struct Trail {
-    uint64_t instructions;
-    uint64_t offset;
-    uint64_t packet_start; /* the instructions before that packet */
-    uint64_t end;
-    uint32_t symbol;
-    uint32_t branch; /* a TurnKind */
-} Trail;
-
-struct Tracker {
-    TrackerOptions options;
-    Trail trail;
-    Sites sites;
-    uint64_t drained_at;
-    uint64_t next_glance;
-    bool probed;
-    bool times_ranges;
-
-    Turn *turns;
-    size_t count;
-    size_t capacity;
-    GArray *events;   /* of the turns that wait */
-    GQueue coverages; /* of the marks that wait */
-
-    Timer timer;
-    Stacks stacks;
 };
 
 static bool restore(Tracker *tracker, GBytes *state)
@@ -168,21 +133,13 @@ static void take_time(Tracker *tracker, const Event *event)
         settle(tracker, &interval);
 }
 
-static void reserve(Tracker *tracker, size_t more)
-{
-    if (tracker->count + more <= tracker->capacity)
-        return;
-    tracker->capacity = 2 * (tracker->count + more);
-    tracker->turns = g_renew(Turn, tracker->turns, tracker->capacity);
-}
-
 static Turn *add_turn(Tracker *tracker, TurnKind kind, uint64_t offset, uint64_t address)
 {
     Trail *trail = &tracker->trail;
     if (offset != trail->offset)
         trail->packet_start = trail->instructions;
     trail->offset = offset;
-    reserve(tracker, 1);
+    tracker_reserve(tracker, 1);
     Turn *turn = &tracker->turns[tracker->count++];
     *turn = (Turn){.offset = offset,
                    .instructions = trail->instructions,
@@ -214,13 +171,6 @@ static Turn *add_event(Tracker *tracker, const Event *event)
 {
     g_array_append_vals(tracker->events, event, 1);
     return add_turn(tracker, TURN_EVENT, event->offset, tracker->events->len - 1);
-}
-
-static inline TurnKind turn_after(const Event *range)
-{
-    const unsigned kinds = TURN_CALL << 2 * BRANCH_CALL | TURN_RETURN << 2 * BRANCH_RETURN |
-                           TURN_EXCEPTION_RETURN << 2 * BRANCH_EXCEPTION_RETURN;
-    return kinds >> 2 * range->range.branch & 3 * (range->flags & EVENT_TAKEN);
 }
 
 static bool is_watched(const Tracker *tracker, uint64_t first, uint64_t end)
@@ -264,7 +214,7 @@ static bool look_inside(Tracker *tracker, const Event *event)
     return watched;
 }
 
-/* The reference for take_ranges() and take_timed_ranges(). */
+/* The reference for tracker_fast.c. */
 static void take_range(Tracker *tracker, const Event *event)
 {
     Trail *trail = &tracker->trail;
@@ -294,158 +244,6 @@ static void take_range(Tracker *tracker, const Event *event)
     trail->branch = turn_after(event);
     if (event->flags & EVENT_TIMED)
         take_time(tracker, event);
-}
-
-/* A group of plain ranges. Each mask has a bit for each, the first one's the highest. */
-typedef struct Group {
-    const Event *events;
-    unsigned count;
-    uint64_t turns;
-    uint64_t packet_starts;
-    uint32_t before[GROUP_SIZE + 1]; /* the group's instructions before each */
-} Group;
-
-/* No address that it stores to depends on a site, so the ranges overlap in the processor. */
-static __attribute__((noinline)) void count_group(const Sites *known, const Trail *trail,
-                                                  Group *group)
-{
-    Site *sites = known->sites;
-    uint32_t site_count = known->size;
-    uint32_t last = trail->branch == TURN_JUMP ? trail->symbol >> SYMBOL_SHIFT : NO_SYMBOL;
-    uint64_t offset = trail->offset;
-    uint64_t turns = 0;
-    uint64_t packet_starts = 0;
-    uint32_t instructions = 0;
-    uint32_t *before = group->before;
-    for (const Event *event = group->events, *end = event + group->count; event < end; event++) {
-        uint16_t type_and_flags;
-        memcpy(&type_and_flags, &event->type, sizeof type_and_flags);
-        if (G_UNLIKELY(type_and_flags & ~(EVENT_TAKEN << 8) || event->range.block >= site_count))
-            break;
-        Site *site = &sites[event->range.block];
-        uint32_t symbol = site->symbol;
-        unsigned taken = type_and_flags >> 8;
-        if (G_UNLIKELY(site->shape != range_shape(&event->range)))
-            break;
-        turns = 2 * turns + (symbol >> SYMBOL_SHIFT != last);
-        last = symbol >> SYMBOL_SHIFT | (symbol & taken) << 31;
-        packet_starts = 2 * packet_starts + (event->offset != offset);
-        offset = event->offset;
-        *before++ = instructions;
-        instructions += event->range.count;
-        site->runs[taken]++;
-    }
-    *before = instructions;
-    group->count = before - group->before;
-    group->turns = turns;
-    group->packet_starts = packet_starts;
-}
-
-/* The instructions before the packet of the group's range at that bit. */
-static inline uint64_t packet_start(const Trail *trail, const Group *group, unsigned bit)
-{
-    uint64_t starts = group->packet_starts >> bit;
-    unsigned first = group->count - 1 - bit - (starts ? __builtin_ctzll(starts) : 0);
-    return starts ? trail->instructions + group->before[first] : trail->packet_start;
-}
-
-static void take_group(Tracker *tracker, const Group *group)
-{
-    Trail *trail = &tracker->trail;
-    const Site *sites = tracker->sites.sites;
-    tracker->count += __builtin_popcountll(group->turns);
-    Turn *turn = tracker->turns + tracker->count;
-    for (uint64_t turns = group->turns; turns; turns &= turns - 1) {
-        unsigned bit = __builtin_ctzll(turns);
-        unsigned at = group->count - 1 - bit;
-        const Event *event = &group->events[at];
-        uint64_t instructions = trail->instructions + group->before[at];
-        uint32_t block = at ? event[-1].range.block : 0;
-        uint16_t account = tracker->sites.accounts[block];
-        __builtin_prefetch(&tracker->stacks.ledger.accounts[account]);
-        *--turn = (Turn){event->offset,
-                         instructions,
-                         event->range.start,
-                         at ? range_end(&event[-1].range) : trail->end,
-                         instructions - packet_start(trail, group, bit),
-                         sites[event->range.block].symbol,
-                         at ? turn_after(event - 1) : trail->branch,
-                         TURN_JUMP,
-                         account,
-                         block};
-    }
-    const Event *last = &group->events[group->count - 1];
-    *trail = (Trail){trail->instructions + group->before[group->count],
-                     last->offset,
-                     packet_start(trail, group, 0),
-                     range_end(&last->range),
-                     sites[last->range.block].symbol,
-                     turn_after(last)};
-}
-
-/* Takes ranges that are committed, have no time and are known to their sites. */
-static const Event *take_ranges(Tracker *tracker, const Event *event, const Event *end)
-{
-    reserve(tracker, end - event);
-    Group group;
-    do {
-        group.events = event;
-        group.count = MIN(end - event, GROUP_SIZE);
-        count_group(&tracker->sites, &tracker->trail, &group);
-        if (group.count)
-            take_group(tracker, &group);
-        event += group.count;
-    } while (group.count == GROUP_SIZE);
-    return event;
-}
-
-/* Takes ranges that are committed, have their cycles, are known to their sites and make no turn. */
-static const Event *take_timed_ranges(Tracker *tracker, const Event *event, const Event *end)
-{
-    Trail *trail = &tracker->trail;
-    if (tracker->count || trail->branch != TURN_JUMP || tracker->stacks.stopped ||
-        !timer_can_stride(&tracker->timer, trail->instructions))
-        return event;
-    const Event *first = event;
-    Site *sites = tracker->sites.sites;
-    const uint32_t site_count = tracker->sites.size;
-    const uint32_t function = trail->symbol >> SYMBOL_SHIFT;
-    Stride stride = timer_stride(&tracker->timer);
-    uint64_t instructions = trail->instructions;
-    int64_t widest = 0;
-    while (event < end && event->type == EVENT_RANGE &&
-           (event->flags & ~EVENT_TAKEN) == EVENT_TIMED && event->range.block < site_count) {
-        Site *site = &sites[event->range.block];
-        unsigned taken = event->flags & EVENT_TAKEN;
-        if (site->shape != range_shape(&event->range) || site->symbol >> SYMBOL_SHIFT != function)
-            break;
-        site->runs[taken]++;
-        instructions += event->range.count;
-        stride_step(&stride, &tracker->timer, event++);
-        widest = MAX(widest, stride.width);
-        if (site->symbol & taken & SYMBOL_CALLS_OR_RETURNS)
-            break;
-    }
-    if (event == first)
-        return event;
-    const Event *last = event - 1;
-    uint64_t start = instructions;
-    const Event *sibling = event;
-    while (sibling > first && sibling[-1].offset == last->offset)
-        start -= (--sibling)->range.count;
-    if (sibling == first && last->offset == trail->offset)
-        start = trail->packet_start;
-    *trail = (Trail){instructions,
-                     last->offset,
-                     start,
-                     range_end(&last->range),
-                     sites[last->range.block].symbol,
-                     turn_after(last)};
-    Summary *summary = tracker->stacks.summary;
-    summary->counts[COUNTED_TIME_MARKS] += event - first;
-    summary->widest = MAX(summary->widest, widest);
-    timer_pass_stride(&tracker->timer, &stride, instructions);
-    return event;
 }
 
 /* The event says where execution had got to, which settles the branch before it. */
@@ -559,8 +357,8 @@ static void take_events(Tracker *tracker, const Event *events, size_t count)
                     (tracker->probed || (count && end[-1].offset < tracker->options.probe->offset));
     for (const Event *event = events; event < end; event++) {
         if (is_plain && event->type == EVENT_RANGE)
-            event = event->flags & EVENT_TIMED ? take_timed_ranges(tracker, event, end)
-                                               : take_ranges(tracker, event, end);
+            event = event->flags & EVENT_TIMED ? tracker_take_timed_ranges(tracker, event, end)
+                                               : tracker_take_ranges(tracker, event, end);
         if (event == end)
             break;
         take_event(tracker, event);
