@@ -166,7 +166,7 @@ test("ranges add up, and two can be compared", () => {
   const changes = comparison.functions.map((pair) => Math.abs(pair.share_change));
   assert.deepEqual(
     changes,
-    changes.toSorted((a, b) => b - a),
+    [...changes].sort((a, b) => b - a),
   );
   const builds = ["--compare", capture("m3"), "--compare-elf", capture("m3.elf")];
   const calls = (truth) => [...truth.functions].find(([key]) => key.startsWith("noise@"))[1].calls;

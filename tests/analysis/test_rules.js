@@ -29,7 +29,7 @@ function check(target, ...rules) {
 }
 
 const lasts = (name, cycles) => ({ function: name, "lasts-at-most": `${cycles} cycles` });
-const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
+const sorted = (numbers) => [...numbers].sort((a, b) => a - b);
 const steps = (numbers) => numbers.slice(1).map((number, at) => number - numbers[at]);
 const stackOf = (violation) =>
   violation.stack.frames

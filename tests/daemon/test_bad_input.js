@@ -82,7 +82,7 @@ for (const [name, [args, status, cause]] of Object.entries(mistakes))
 
 test("a bare name is a capture of the default store, or gets the nearest one", () => {
   tk.succeed(["import", "--name", "monday", DEMO_TRACE, ...tk.DEMO_TARGET]);
-  assert.match(tk.succeed(["doctor", "monday"]), /^decode/m);
+  assert.match(tk.succeed(["doctor", "monday"]), /^image +good/m);
   tk.refuse(["before", "mondya"], 1, /no such file or capture; did you mean 'monday'/);
   tk.refuse(["before", "trace.bin"], 1, /no such file or capture; check the path/);
 });

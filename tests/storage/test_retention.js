@@ -1,10 +1,20 @@
 // Limits by age and free space, and a disk that fills.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import * as tk from "../support/program.js";
+
+// A chroot allows no user namespace, and a bare one no mount namespace.
+const UNSHARE = ["unshare", process.getuid() ? "-rm" : "-m"];
+const mounts = {
+  skip:
+    !process.env.CI &&
+    spawnSync(UNSHARE[0], [UNSHARE[1], "true"]).status !== 0 &&
+    "no mount namespace can be made here",
+};
 
 const MIB = 2 ** 20;
 const SLICE = 20000; // packets
@@ -15,8 +25,7 @@ async function onSmallDisk(t, ...options) {
   const [mount, source] = [tk.scratch("disk"), await tk.tap(t)];
   mkdirSync(mount);
   const wrapper = [
-    "unshare",
-    "-rm",
+    ...UNSHARE,
     "sh",
     "-c",
     'mount -t tmpfs -o size=6m none "$0" && exec "$@"',
@@ -52,34 +61,40 @@ async function onSmallDisk(t, ...options) {
 
 const freeSpace = (disk) => statfsSync(disk).bavail * statfsSync(disk).bsize;
 
-test("with no limits, a full disk pauses with an alarm and a gap, and recording resumes", async (t) => {
-  const { daemon, disk, send, capture, settle } = await onSmallDisk(t);
-  writeFileSync(`${disk}/other`, Buffer.alloc(4 * MIB));
-  await send();
-  await settle();
-  assert.equal(await daemon.health(), 200);
-  await tk.until(async () => (await send()) && (await daemon.health()) === 503);
-  assert.equal((await capture()).state, "paused");
-  assert.equal(await daemon.metric('source_up{capture="a"}'), 0);
-  for (let more = 0; more < 4; more++) await send();
-  const offered = await send();
-  await tk.until(async () => (await daemon.metric('source_bytes_total{capture="a"}')) === offered);
+test(
+  "with no limits, a full disk pauses with an alarm and a gap, and recording resumes",
+  mounts,
+  async (t) => {
+    const { daemon, disk, send, capture, settle } = await onSmallDisk(t);
+    writeFileSync(`${disk}/other`, Buffer.alloc(4 * MIB));
+    await send();
+    await settle();
+    assert.equal(await daemon.health(), 200);
+    await tk.until(async () => (await send()) && (await daemon.health()) === 503);
+    assert.equal((await capture()).state, "paused");
+    assert.equal(await daemon.metric('source_up{capture="a"}'), 0);
+    for (let more = 0; more < 4; more++) await send();
+    const offered = await send();
+    await tk.until(
+      async () => (await daemon.metric('source_bytes_total{capture="a"}')) === offered,
+    );
 
-  rmSync(`${disk}/other`);
-  await tk.until(async () => (await daemon.health()) === 200);
-  const sent = await send();
-  await tk.until(async () => {
-    const { streams, gaps } = await capture();
-    const { rows } = await daemon.get(`captures/a/console?id=1&from=0&rows=5000`);
-    const lost = Number(rows.find((row) => /disk was full/.test(row.text))?.text.match(/\d+/));
-    return gaps === 1 && streams[0].end + lost === sent;
-  });
-  assert.equal(await daemon.metric('capture_gaps_by_cause{capture="a",cause="disk_full"}'), 1);
-  assert.match(daemon.stderr, /recording pauses until this is mended.*\n.*recording goes on/);
-  assert.equal(await daemon.stop(), 0);
-});
+    rmSync(`${disk}/other`);
+    await tk.until(async () => (await daemon.health()) === 200);
+    const sent = await send();
+    await tk.until(async () => {
+      const { streams, gaps } = await capture();
+      const { rows } = await daemon.get(`captures/a/console?id=1&from=0&rows=5000`);
+      const lost = Number(rows.find((row) => /disk was full/.test(row.text))?.text.match(/\d+/));
+      return gaps === 1 && streams[0].end + lost === sent;
+    });
+    assert.equal(await daemon.metric('capture_gaps_by_cause{capture="a",cause="disk_full"}'), 1);
+    assert.match(daemon.stderr, /recording pauses until this is mended.*\n.*recording goes on/);
+    assert.equal(await daemon.stop(), 0);
+  },
+);
 
-test("with a limit that the disk cannot meet, the oldest trace makes room", async (t) => {
+test("with a limit that the disk cannot meet, the oldest trace makes room", mounts, async (t) => {
   const { daemon, send, capture, settle } = await onSmallDisk(t, "--max-size", "10G");
   for (let count = 0; count < 150; count++) await send();
   await settle();
@@ -88,7 +103,7 @@ test("with a limit that the disk cannot meet, the oldest trace makes room", asyn
   assert.equal(await daemon.stop(), 0);
 });
 
-test("a store on a disk that is already full opens, and makes room", () => {
+test("a store on a disk that is already full opens, and makes room", mounts, () => {
   const mount = tk.scratch("disk");
   mkdirSync(mount);
   const trace = tk.file("itm", all.subarray(0, 4000000));
@@ -96,13 +111,13 @@ test("a store on a disk that is already full opens, and makes room", () => {
     "$@" && "$1" list --store "$0/store" --format json`;
   const options = [...tk.RAW_ITM, "--max-size", "10G"];
   const listing = tk.succeed(tk.recording(`${mount}/store`, `file:${trace}`, ...options), {
-    wrapper: ["unshare", "-rm", "sh", "-c", script, mount],
+    wrapper: [...UNSHARE, "sh", "-c", script, mount],
   });
   const [{ begin, end }] = JSON.parse(listing).captures[0].streams;
   assert.ok(begin > 0 && end === 8000000, `${begin} ${end}`);
 });
 
-test("--min-free leaves room for others", async (t) => {
+test("--min-free leaves room for others", mounts, async (t) => {
   const { daemon, disk, send, settle } = await onSmallDisk(t, "--min-free", "2MiB");
   for (let count = 0; count < 100; count++) await send();
   await settle();

@@ -24,6 +24,7 @@ const UNWANTED = [
 ];
 const browser = await chromium.launch({
   executablePath: String(execSync("command -v chromium")).trim(),
+  env: { ...process.env, LC_ALL: "C.UTF-8" }, // or it cannot open a file whose name is not ASCII
   chromiumSandbox: process.getuid() !== 0,
   args: [
     "--disable-gpu",
