@@ -74,6 +74,11 @@ make_in() {
     make --no-print-directory -j"$(nproc)" -C "$@"
 } >&2
 
+# unless_quick PATTERN: passes the names of tests on, but with QUICK set, drops those that match.
+unless_quick() {
+    if [[ -n ${QUICK:-} ]]; then grep -vE "$1"; else cat; fi
+}
+
 # wrap SCRIPT COMMAND...: makes a script that stands for the command. As "make check" can run any
 # script, that is also how it gets the unit tests of another build.
 wrap() {
