@@ -254,11 +254,10 @@ static void fail_each_operation(const char *root, bool patient)
             check_message(failure, "; ");
         check_recovery(directory, promise_after(promises, UINT_MAX));
         remove_tree(directory);
-        changes_seen += failure != NULL; /* there may be more than this run came to */
+        changes_seen += failure ? case_stride() : 0; /* there may be more than it came to */
     }
-    if (patient)
-        assert_true(completed > failing_change / case_stride() * 3 /
-                                    4); /* all but those at its start and end */
+    if (patient) /* all but those at its start and end */
+        assert_true(completed > failing_change / case_stride() * 3 / 4);
 }
 
 static void a_failed_operation_is_reported_and_harms_nothing(void **state)
