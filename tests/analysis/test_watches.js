@@ -124,7 +124,7 @@ test("wrong names, and too many, are refused and change nothing", () => {
   assertTrue(watch(...on.slice(1), "--past")[0]);
 });
 
-test("a file is watched to its end, and figures that are damaged start again", () => {
+test("a file is watched to its end, and figures that are damaged start again", tk.raceless, () => {
   const store = tk.scratch();
   const frames = `file:${truth.capture("exact/trace.tpiu")}`;
   const record = tk.recording(

@@ -22,7 +22,8 @@ export const DEMO_TARGET = ["--elf", DEMO_ELF, "--trace", "1=itm", "--trace", "2
 const IS_SLOWED = Boolean(process.env.TRACEKEEP_SANITIZED || process.env.TRACEKEEP_PROGRAM);
 export const unsanitized = { skip: IS_SLOWED && "it takes too long under a sanitizer" };
 export const raceless = {
-  skip: Boolean(process.env.TRACEKEEP_RACE_REPORTS) && "it is long, and no daemon takes part",
+  skip:
+    Boolean(process.env.TRACEKEEP_RACE_REPORTS) && "it is long, and others try the same threads",
 };
 
 const TIME_LIMIT_MS = Number(process.env.TRACEKEEP_PATIENCE_MS ?? 120000);
