@@ -68,7 +68,7 @@ chip_recipes = \
 script_preludes = recorder/setup/prelude.gdb recorder/setup/prelude.tcl
 demo_files = recorder/demo/demo.tpiu recorder/demo/demo.elf
 EXTRA_DIST += $(script_preludes)
-demodir = $(pkgdatadir)/demo
+demodir = $(docdir)/demo
 dist_demo_DATA = $(demo_files)
 
 # They are compiled in; the copies are for users to start their own from.

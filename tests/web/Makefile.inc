@@ -23,3 +23,5 @@ EXTRA_DIST += \
 	tests/web/steps.js
 
 check_PROGRAMS += tests/web/echo_server
+
+CLEANFILES += tests/web/*.png
