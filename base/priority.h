@@ -2,6 +2,7 @@
  * Threads: any. */
 #pragma once
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,4 +18,8 @@ typedef enum Priority {
 static inline void priority_lower(Priority priority)
 {
     setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + (int)priority);
+
+    /* A thread that wakes takes such a core as a free one, and does not queue on a busy one. */
+    if (priority == PRIORITY_INDEXING)
+        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
 }
