@@ -7,6 +7,7 @@ libtracekeep_a_SOURCES += \
 	base/gap.c base/gap.h \
 	base/ini.c base/ini.h \
 	base/json.h \
+	base/library.c base/library.h \
 	base/log.c base/log.h \
 	base/number.c base/number.h \
 	base/priority.h \

@@ -1,12 +1,11 @@
-/* libsigrok, loaded at its first use. Linked in, it and the libraries that it needs would add
- * milliseconds to the start of every command.
+/* libsigrok, loaded at its first use.
  * Threads: loading under sigrok_lock; after that the table is read from any. */
 #pragma once
 
 #include <libsigrok/libsigrok.h>
 #include <zip.h>
 
-#include "base/error.h"
+#include "base/library.h"
 
 /* libzip is one of the libraries that it needs. */
 #define SIGROK_FUNCTIONS(X)             \
@@ -45,9 +44,7 @@
     X(zip_stat_index)
 
 typedef struct SigrokLibrary {
-#define POINTER_TO(function) __typeof__(function) *(function);
-    SIGROK_FUNCTIONS(POINTER_TO)
-#undef POINTER_TO
+    SIGROK_FUNCTIONS(LIBRARY_POINTER)
 } SigrokLibrary;
 
 /* Filled in by sigrok_library_load, for the life of the process. */

@@ -3,11 +3,19 @@
 #include <capstone.h>
 #include <inttypes.h>
 
+#include "base/library.h"
+#include "base/log.h"
 #include "decode/flow/classify.h"
+
+#define CAPSTONE_FUNCTIONS(X) X(cs_close) X(cs_disasm) X(cs_free) X(cs_open)
+
+static struct {
+    CAPSTONE_FUNCTIONS(LIBRARY_POINTER)
+} capstone;
 
 struct Disassembler {
     csh handles[ISA_T32 + 1];
-    bool m_profile;
+    bool has_capstone;
 };
 
 /* Newer instructions that Capstone 4 lacks, or takes for others. */
@@ -28,21 +36,35 @@ static const Correction corrections[] = {
     {ISA_A64, 0xFFFFFFFF, 0xD69F0BFF, "eretaa"}, {ISA_A64, 0xFFFFFFFF, 0xD69F0FFF, "eretab"},
 };
 
+static void *load_capstone(void *unused G_GNUC_UNUSED)
+{
+    static const char *const names[] = {CAPSTONE_FUNCTIONS(LIBRARY_NAME) NULL};
+    g_autoptr(GError) error = NULL;
+    if (library_load("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), names, &capstone,
+                     "install libcapstone, to see instructions as text", &error))
+        return &capstone;
+    log_notice("%s", error->message);
+    return NULL;
+}
+
 Disassembler *disassembler_new(bool m_profile)
 {
+    static GOnce once = G_ONCE_INIT;
     Disassembler *disassembler = g_new0(Disassembler, 1);
-    disassembler->m_profile = m_profile;
-    cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &disassembler->handles[ISA_A64]);
-    cs_open(CS_ARCH_ARM, CS_MODE_ARM | CS_MODE_V8, &disassembler->handles[ISA_A32]);
-    cs_open(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_V8 | (m_profile ? CS_MODE_MCLASS : 0),
-            &disassembler->handles[ISA_T32]);
+    disassembler->has_capstone = g_once(&once, load_capstone, NULL);
+    if (!disassembler->has_capstone)
+        return disassembler;
+    capstone.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &disassembler->handles[ISA_A64]);
+    capstone.cs_open(CS_ARCH_ARM, CS_MODE_ARM | CS_MODE_V8, &disassembler->handles[ISA_A32]);
+    capstone.cs_open(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_V8 | (m_profile ? CS_MODE_MCLASS : 0),
+                     &disassembler->handles[ISA_T32]);
     return disassembler;
 }
 
 void disassembler_free(Disassembler *disassembler)
 {
-    for (Isa isa = ISA_A64; isa <= ISA_T32; isa++)
-        cs_close(&disassembler->handles[isa]);
+    for (Isa isa = ISA_A64; disassembler->has_capstone && isa <= ISA_T32; isa++)
+        capstone.cs_close(&disassembler->handles[isa]);
     g_free(disassembler);
 }
 
@@ -75,11 +97,12 @@ Disassembly disassemble(Disassembler *disassembler, Isa isa, uint64_t address, u
     bool swapped = isa == ISA_T32 && !narrow;
     uint32_t bytes = GUINT32_TO_LE(swapped ? opcode << 16 | opcode >> 16 : opcode);
     cs_insn *instruction;
-    if (cs_disasm(disassembler->handles[isa], (const uint8_t *)&bytes, narrow ? 2 : 4, address, 1,
-                  &instruction) == 1) {
+    if (disassembler->has_capstone &&
+        capstone.cs_disasm(disassembler->handles[isa], (const uint8_t *)&bytes, narrow ? 2 : 4,
+                           address, 1, &instruction) == 1) {
         g_snprintf(result.text, sizeof result.text, "%s%s%s", instruction->mnemonic,
                    *instruction->op_str ? " " : "", instruction->op_str);
-        cs_free(instruction, 1);
+        capstone.cs_free(instruction, 1);
     } else {
         g_snprintf(result.text, sizeof result.text, ".inst 0x%0*x", narrow ? 4 : 8, opcode);
     }

@@ -1,6 +1,6 @@
 #include "storage/archive/curl_library.h"
 
-#include <dlfcn.h>
+#define REMEDY "install libcurl 7.84 or later"
 
 CurlLibrary curl;
 
@@ -9,28 +9,25 @@ static GAsyncQueue *idle_handles;
 /* Returns why it failed, or NULL. */
 static void *load(void *unused G_GNUC_UNUSED)
 {
-    void *library = dlopen(CURL_SONAME, RTLD_NOW);
-    bool found = library != NULL;
-#define FIND(function) found = found && (curl.function = dlsym(library, #function));
-    CURL_FUNCTIONS(FIND)
-#undef FIND
-    if (!found)
-        return g_strdup(dlerror());
+    static const char *const names[] = {CURL_FUNCTIONS(LIBRARY_NAME) NULL};
+    GError *failure = NULL;
     idle_handles = g_async_queue_new();
-    return curl.curl_global_init(CURL_GLOBAL_DEFAULT) ? g_strdup("libcurl: it does not start")
-                                                      : NULL;
+    if (library_load(CURL_SONAME, names, &curl, REMEDY, &failure) &&
+        curl.curl_global_init(CURL_GLOBAL_DEFAULT))
+        error_fail(&failure, "libcurl: it does not start; " REMEDY);
+    return failure;
 }
 
 CURL *curl_borrow(GError **error)
 {
     static GOnce once = G_ONCE_INIT;
-    const char *failure = g_once(&once, load, NULL);
+    const GError *failure = g_once(&once, load, NULL);
     CURL *handle = failure ? NULL : g_async_queue_try_pop(idle_handles);
     if (!failure && !handle)
         handle = curl.curl_easy_init();
     if (!handle)
-        error_as(error, ERROR_UNREACHABLE, "%s; install libcurl 7.84 or later",
-                 failure ? failure : "libcurl: it gives no handle");
+        error_as(error, ERROR_UNREACHABLE, "%s",
+                 failure ? failure->message : "libcurl: it gives no handle; " REMEDY);
     return handle;
 }
 

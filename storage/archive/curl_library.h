@@ -1,12 +1,11 @@
-/* libcurl, loaded at its first use. Linked in, it and the libraries that it needs would add
- * milliseconds to the start of every command.
+/* libcurl, loaded at its first use.
  * Threads: any; a handle belongs to the one that has borrowed it. */
 #pragma once
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-#include "base/error.h"
+#include "base/library.h"
 
 #define CURL_FUNCTIONS(X) \
     X(curl_easy_getinfo)  \
@@ -26,9 +25,7 @@
 #undef curl_easy_setopt
 
 typedef struct CurlLibrary {
-#define POINTER_TO(function) __typeof__(function) *(function);
-    CURL_FUNCTIONS(POINTER_TO)
-#undef POINTER_TO
+    CURL_FUNCTIONS(LIBRARY_POINTER)
 } CurlLibrary;
 
 /* Filled in by the first curl_borrow(), for the life of the process. */

@@ -16,7 +16,7 @@ bash /trials/try_installed.sh tracekeep "$capture"
 # The libraries that are loaded at first use must have come with it.
 answer=$(tracekeep record --name pins --source sigrok:demo,colour=red --once 2>&1 || true)
 [[ $answer == *'no option "colour"'* ]]
-ldconfig -p | grep -cE 'lib(curl-gnutls|zip)\.so\.4 ' | grep -x 2
+ldconfig -p | grep -cE 'lib(capstone|curl-gnutls|zip)\.so\.4 ' | grep -x 3
 
 # What the service would do, as its user.
 as_service=(setpriv --reuid=tracekeep --regid=tracekeep --groups="plugdev,dialout" tracekeep)
